@@ -1,0 +1,1 @@
+"""Compiled kernels for face analysis, and the age estimators built on them."""

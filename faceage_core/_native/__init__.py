@@ -1,0 +1,1 @@
+"""The compiled modules: one for each kernel family and CPU level, built from `src/`."""

@@ -1,0 +1,16 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def grow(
+    vectors: NDArray[np.float32],
+    order: NDArray[np.int32],
+    ranges: NDArray[np.int64],
+    directions: NDArray[np.float32],
+    thresholds: NDArray[np.float32],
+    means: NDArray[np.float32],
+    deviations: NDArray[np.float32],
+    depth: int,
+    levels: int,
+    start: int,
+    stop: int,
+) -> None: ...

@@ -1,0 +1,33 @@
+"""Vectorised, threaded kernels. Importing them loads NumPy and nothing else heavy.
+
+Image kernels take one grey image (H, W) or a batch (N, H, W). Every kernel releases the GIL, and
+`workers` sets its number of threads without changing its result.
+"""
+
+from faceage_core.kernels._closest import ClosestFit, k_closest_fit
+from faceage_core.kernels._dispatch import CPU_LEVEL, CPU_LEVELS
+from faceage_core.kernels._encode import tree_codes, tree_histograms, tree_weights
+from faceage_core.kernels._lbp import lbp, lbp_histograms
+from faceage_core.kernels._local import Gradients, Rings, orientation_histograms, ring_samples
+from faceage_core.kernels._mesh import patch_deformation, triangle_areas
+from faceage_core.kernels._tree import PCATree, fit_tree
+
+__all__ = [
+    "CPU_LEVEL",
+    "CPU_LEVELS",
+    "ClosestFit",
+    "Gradients",
+    "PCATree",
+    "Rings",
+    "fit_tree",
+    "k_closest_fit",
+    "lbp",
+    "lbp_histograms",
+    "orientation_histograms",
+    "patch_deformation",
+    "ring_samples",
+    "tree_codes",
+    "tree_histograms",
+    "tree_weights",
+    "triangle_areas",
+]

@@ -1,0 +1,95 @@
+"""Matching a gaze pattern to other people's by the K closest points."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from faceage_core.kernels import _dispatch
+from faceage_core.kernels._checks import finite_array, real_number, whole_number
+from faceage_core.kernels._threads import run
+
+PointSets = ArrayLike | Sequence[ArrayLike]
+
+
+class ClosestFit(NamedTuple):
+    """The mapping `points * scale + shift`, and the mean distance to the K closest that it leaves.
+
+    `scale` and `shift` are (2,) and `distance` is a scalar; a batch adds a leading axis to each.
+    """
+
+    scale: NDArray[np.float64]
+    shift: NDArray[np.float64]
+    distance: NDArray[np.float64]
+
+
+def _joined(name: str, sets: Any) -> tuple[NDArray[np.float64], list[int], bool]:
+    """Return all points in one array, the size of each set, and whether the sets were a batch."""
+    if isinstance(sets, list | tuple) and sets and np.ndim(sets[0]) == 2:
+        arrays = [np.asarray(points) for points in sets]
+        for index, points in enumerate(arrays):
+            if points.shape[1:] != (2,):
+                raise ValueError(f"{name}[{index}] must have shape (n, 2), not {points.shape}")
+        return finite_array(name, np.concatenate(arrays), np.float64), list(map(len, arrays)), True
+    array = finite_array(name, sets, np.float64)
+    if array.ndim not in (2, 3) or array.shape[-1] != 2:
+        raise ValueError(f"{name} must have shape (n, 2) or (fits, n, 2), not {array.shape}")
+    if array.ndim == 2:
+        return array, [len(array)], False
+    return array.reshape(-1, 2), [array.shape[1]] * len(array), True
+
+
+def k_closest_fit(
+    points: PointSets,
+    templates: PointSets,
+    k: int = 5,
+    epochs: int = 50,
+    *,
+    learning_rate: float = 1.0,
+    min_spread: float = 0.9,
+    workers: int | None = None,
+) -> ClosestFit:
+    """Fit a scale and shift for each axis that bring points near templates (Alnajar 2016, 7.2.2).
+
+    The fit starts by matching mean and spread, then descends the gradient of the mean distance
+    from each point to its `k` closest templates. Along an axis on which the points do not vary,
+    the scale stays one.
+
+    Parameters
+    ----------
+    points : (n, 2) in any units; for a batch, (fits, n, 2) or a list of sets of any sizes
+    templates : (m, 2), other people's gaze points; or a batch like `points`
+    k : neighbours of each point
+    epochs : steps of the descent
+    learning_rate : the first step, in units of the templates' spread; it falls linearly to zero
+    min_spread : the least spread of the mapped points, as a share of the templates'
+    workers : threads; by default as many as help
+    """
+    own, sizes, own_is_batch = _joined("points", points)
+    others, template_sizes, others_is_batch = _joined("templates", templates)
+    options = (
+        whole_number("k", k, 1, 1024),
+        whole_number("epochs", epochs, 0, 100_000),
+        real_number("learning_rate", learning_rate, 0, 100),
+        real_number("min_spread", min_spread, 0, 100),
+    )
+    if own_is_batch and others_is_batch and len(sizes) != len(template_sizes):
+        raise ValueError(f"{len(sizes)} sets of points, but {len(template_sizes)} of templates")
+    if 0 in sizes:
+        raise ValueError(f"set {sizes.index(0)} of the points is empty")
+    if min(template_sizes, default=k) < k:
+        raise ValueError(f"k is {k}, but a set has only {min(template_sizes)} templates")
+
+    fits = len(sizes) if own_is_batch else len(template_sizes)
+    ranges = np.zeros((fits, 4), np.intp)
+    ranges[:, 1], ranges[:, 3] = sizes, template_sizes
+    if own_is_batch:
+        ranges[1:, 0] = np.cumsum(sizes[:-1])
+    if others_is_batch:
+        ranges[1:, 2] = np.cumsum(template_sizes[:-1])
+    out = np.empty((fits, 5))
+    cost = fits * (epochs + 10) * (max(sizes, default=0) + 16) * 10
+    run(_dispatch.closest.fit, (own, others, ranges, options, out), fits, cost, workers)
+    result = out if own_is_batch or others_is_batch else out[0]
+    return ClosestFit(result[..., :2], result[..., 2:4], result[..., 4][()])

@@ -1,0 +1,160 @@
+"""Local vectors: ring samples and orientation histograms around every pixel."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from faceage_core.kernels import _dispatch
+from faceage_core.kernels._checks import grey_images, real_number, whole_number
+from faceage_core.kernels._circle import LARGEST_RADIUS, bilinear_taps, circle_offsets
+from faceage_core.kernels._threads import run
+
+MOST_DIMS = 1024
+
+# Table 2.1 of the thesis, each filter as smoothing across a derivative. The pair of diagonal
+# differences is turned by 45 degrees, which makes it separable and gives it the others' axes.
+_FILTERS = {
+    "sobel1d": ([0, 1, 0], [-1, 0, 1]),
+    "sobel2d": ([1, 2, 1], [-1, 0, 1]),
+    "cubic": ([0, 0, 1, 0, 0], [1, -8, 0, 8, -1]),
+    "diagonal": ([1, 1], [-1, 1]),
+    "prewitt": ([1, 1, 1], [-1, 0, 1]),
+}
+
+
+class Plan(NamedTuple):
+    """What src/local_vectors.pxd needs to know."""
+
+    is_rings: bool
+    dims: int
+    normalize: bool
+    size: int  # the rings' reach, or the block's side
+    first: NDArray[Any]  # the points' pixels, or the smoothing
+    second: NDArray[np.float32]  # the points' weights, or the derivative
+
+
+class Rings(NamedTuple):
+    """The settings of `ring_samples`."""
+
+    radii: Sequence[float] = (1, 2)
+
+    def plan(self) -> Plan:
+        try:
+            return _ring_plan(*self.radii)
+        except TypeError:
+            raise ValueError(f"radii must be a sequence of numbers, not {self.radii!r}") from None
+
+
+class Gradients(NamedTuple):
+    """The settings of `orientation_histograms`."""
+
+    sigma: float = 0.75
+    block: int = 8
+    bins: int = 8
+    gradient: str = "gaussian"
+    normalize: bool = False
+
+    def plan(self) -> Plan:
+        return _gradient_plan(*self)
+
+
+@lru_cache(maxsize=64, typed=True)
+def _ring_plan(*radii: float) -> Plan:
+    if not radii:
+        raise ValueError("radii must hold at least one radius")
+    radii = tuple(real_number("a radius", radius, 0.125, LARGEST_RADIUS) for radius in radii)
+    rings = [circle_offsets(round(8 * radius), radius) for radius in radii]
+    corners, weights = bilinear_taps(np.vstack([np.zeros((1, 2)), *rings]).round(12))
+    dims = whole_number("the number of samples on the rings", len(corners), 2, MOST_DIMS)
+    return Plan(True, dims, True, int(np.abs(corners).max()), corners, weights.astype(np.float32))
+
+
+@lru_cache(maxsize=64, typed=True)
+def _gradient_plan(sigma: float, block: int, bins: int, gradient: str, normalize: bool) -> Plan:
+    if gradient == "gaussian":
+        sigma = real_number("sigma", sigma, 0.1, 32)
+        x = np.arange(-math.ceil(3 * sigma), math.ceil(3 * sigma) + 1)
+        smoothing = np.exp(-(x**2) / (2 * sigma**2))
+        derivative = x * smoothing
+    elif gradient in _FILTERS:
+        smoothing, derivative = map(np.array, _FILTERS[gradient])
+    else:
+        raise ValueError(f"gradient must be gaussian, {', '.join(_FILTERS)}, not {gradient!r}")
+    gain = derivative @ np.arange(len(derivative))  # on a ramp of slope one
+    return Plan(
+        False,
+        whole_number("bins", bins, 1, 360),
+        bool(normalize),
+        whole_number("block", block, 1, 128),
+        (smoothing / smoothing.sum()).astype(np.float32),
+        (derivative / gain).astype(np.float32),
+    )
+
+
+def local_vectors(images: ArrayLike, plan: Plan, workers: int | None) -> NDArray[np.float32]:
+    pixels = grey_images(images)
+    out = np.empty((*pixels.shape, plan.dims), np.float32)
+    if out.size:
+        batch = out if pixels.ndim == 3 else out[None]
+        rows = pixels.size // pixels.shape[-1]
+        run(_dispatch.local.vectors, (pixels, plan, batch), rows, 0.3 * out.size, workers, align=32)
+    return out
+
+
+def ring_samples(
+    images: ArrayLike, radii: Sequence[float] = (1, 2), *, workers: int | None = None
+) -> NDArray[np.float32]:
+    """Sample rings around every pixel into a vector of unit length (Alnajar 2016, section 2.3).
+
+    A vector is the pixel, then `round(8 * radius)` bilinear samples for each ring, starting on the
+    right and turning anticlockwise. The image is extended by repeating its edge pixels. A black
+    neighbourhood gives the same vector as any other even grey.
+
+    Parameters
+    ----------
+    images : (H, W) or (N, H, W) grey images
+    radii : in pixels
+    workers : threads; by default as many as help
+
+    Returns
+    -------
+    (..., H, W, samples), with 25 samples for the default radii.
+    """
+    return local_vectors(images, Rings(radii).plan(), workers)
+
+
+def orientation_histograms(
+    images: ArrayLike,
+    sigma: float = 0.75,
+    block: int = 8,
+    bins: int = 8,
+    *,
+    gradient: str = "gaussian",
+    normalize: bool = False,
+    workers: int | None = None,
+) -> NDArray[np.float32]:
+    """Sum gradient magnitudes by direction around every pixel (Alnajar 2016, section 2.4.3).
+
+    Bin b is centred `360 * b / bins` degrees clockwise from the image's right, and each gradient
+    is shared linearly between the two nearest bins. The image is extended by repeating its edge
+    pixels. Every filter gives magnitude one on a ramp of slope one.
+
+    Parameters
+    ----------
+    images : (H, W) or (N, H, W) grey images
+    sigma : of the Gaussian derivative, in pixels; the other filters ignore it
+    block : side of the square that is summed; it starts `block // 2` before the pixel
+    bins : directions over the full circle
+    gradient : "gaussian", "sobel1d", "sobel2d", "cubic", "diagonal" or "prewitt"
+    normalize : scale each histogram to unit length; a flat block stays zero
+    workers : threads; by default as many as help
+
+    Returns
+    -------
+    (..., H, W, bins)
+    """
+    return local_vectors(images, Gradients(sigma, block, bins, gradient, normalize).plan(), workers)

@@ -1,0 +1,237 @@
+"""Encoding with PCA trees: of given vectors, and of whole images straight into grid histograms."""
+
+cimport numpy as cnp
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy, memset
+
+from image cimport Band, Images, as_images, cell_edge, cell_of, next_band
+from local_vectors cimport (
+    STRIP_COLUMNS, LocalVectors, begin_strip, from_plan, next_row, open_local, strip_width
+)
+from scratch cimport Scratch, release, take, take_floats
+from simd cimport LANES, interleave, load, padded, splat, store, sum_lanes, vectors_for, vfloat
+from traversal cimport GROUP, Trees, descend, from_tables, spread
+
+cnp.import_array()
+
+cdef enum:
+    GROUP_PIXELS = GROUP * LANES
+    QUEUE_LENGTH = GROUP_PIXELS + STRIP_COLUMNS + LANES
+
+# Pixels of one cell that wait until they fill a group for the soft descent.
+cdef struct Queue:
+    float* planes  # (dims, QUEUE_LENGTH)
+    Py_ssize_t length
+    vfloat* weights
+    vfloat* totals  # one for each code
+
+cdef struct Grid:
+    Py_ssize_t rows
+    Py_ssize_t columns
+    float* counts
+
+
+cdef inline void open_root(vfloat* weights, Py_ssize_t pixels) noexcept nogil:
+    cdef float* root = <float*>(weights + GROUP)
+    cdef int i
+    for i in range(GROUP_PIXELS):
+        root[i] = i < pixels
+
+
+cdef void append_row(Queue* queue, const LocalVectors* local) noexcept nogil:
+    cdef Py_ssize_t dim, v
+    for dim in range(local.dims):
+        for v in range(vectors_for(local.columns)):
+            store(
+                queue.planes + dim * QUEUE_LENGTH + queue.length + v * LANES,
+                load(local.planes + dim * local.stride + v * LANES),
+            )
+    queue.length += local.columns
+
+
+cdef void drain(Queue* queue, const Trees* trees, Py_ssize_t tree, Py_ssize_t least) noexcept nogil:
+    """Encode groups of pixels while at least `least` are waiting."""
+    cdef const vfloat* leaves = queue.weights + trees.codes * GROUP
+    cdef Py_ssize_t done = 0, code, dim, g
+    cdef vfloat total
+    cdef float* plane
+    while queue.length - done >= least:
+        open_root(queue.weights, queue.length - done)
+        spread(trees, tree, <vfloat*>(queue.planes + done), QUEUE_LENGTH // LANES, queue.weights)
+        for code in range(trees.codes):
+            total = queue.totals[code]
+            for g in range(GROUP):
+                total += leaves[code * GROUP + g]
+            queue.totals[code] = total
+        done += GROUP_PIXELS
+    queue.length = max(queue.length - done, 0)
+    if done:
+        for dim in range(trees.dims):
+            plane = queue.planes + dim * QUEUE_LENGTH
+            for g in range(vectors_for(queue.length)):
+                store(plane + g * LANES, load(plane + done + g * LANES))
+
+
+cdef int soft_histograms(
+    const Images* images, LocalVectors* local, const Trees* trees, const Grid* grid,
+    Scratch* scratch, Py_ssize_t start, Py_ssize_t stop,
+) except -1 nogil:
+    # Strips follow the grid's columns, so that each group of pixels belongs to one cell.
+    cdef Py_ssize_t strip = strip_width((images.width + grid.columns - 1) // grid.columns)
+    cdef Py_ssize_t row, column, cell, tree, left, right, code, _y
+    cdef float* counts
+    cdef Band band
+    cdef Queue queue = Queue(
+        take_floats(scratch, trees.dims * QUEUE_LENGTH + GROUP_PIXELS),
+        0,
+        <vfloat*>take_floats(scratch, 2 * trees.nodes * GROUP_PIXELS),
+        <vfloat*>take_floats(scratch, trees.codes * LANES),
+    )
+    open_local(local, scratch, images, strip)
+    while next_band(&band, &start, stop, grid.rows):
+        left = 0
+        while left < images.width:
+            column = cell_of(left, grid.columns, images.width)
+            right = min(left + strip, cell_edge(column + 1, grid.columns, images.width))
+            begin_strip(
+                local, band.image, cell_edge(band.top, grid.rows, images.height), left, right - left
+            )
+            for row in range(band.top, band.bottom):
+                cell = row * grid.columns + column
+                tree = cell if trees.count > 1 else 0
+                for _y in range(
+                    cell_edge(row, grid.rows, images.height),
+                    cell_edge(row + 1, grid.rows, images.height),
+                ):
+                    next_row(local)
+                    append_row(&queue, local)
+                    drain(&queue, trees, tree, GROUP_PIXELS)
+                drain(&queue, trees, tree, 1)
+                counts = grid.counts + (band.image * grid.rows * grid.columns + cell) * trees.codes
+                for code in range(trees.codes):
+                    counts[code] += sum_lanes(queue.totals[code])
+                    queue.totals[code] = splat(0)
+            left = right
+    return 0
+
+
+cdef int hard_histograms(
+    const Images* images, LocalVectors* local, const Trees* trees, const Grid* grid,
+    Scratch* scratch, Py_ssize_t start, Py_ssize_t stop,
+) except -1 nogil:
+    cdef Py_ssize_t strip = strip_width(images.width), stride = padded(trees.dims)
+    cdef Py_ssize_t row_bins = grid.columns * trees.codes, row, column, left, columns, x, _y, i
+    cdef float* vectors = take_floats(scratch, padded(strip) * stride)
+    # Counted in integers: a float stops counting at 2^24.
+    cdef int32_t* tally = <int32_t*>take(scratch, row_bins * sizeof(int32_t))
+    cdef int32_t first_nodes[STRIP_COLUMNS]
+    cdef int32_t first_bins[STRIP_COLUMNS]
+    cdef int32_t codes[STRIP_COLUMNS]
+    cdef float* counts
+    cdef Band band
+    memset(first_nodes, 0, sizeof(first_nodes))
+    open_local(local, scratch, images, strip)
+    while next_band(&band, &start, stop, grid.rows):
+        left = 0
+        while left < images.width:
+            columns = min(strip, images.width - left)
+            begin_strip(
+                local, band.image, cell_edge(band.top, grid.rows, images.height), left, columns
+            )
+            for row in range(band.top, band.bottom):
+                for x in range(columns):
+                    column = cell_of(left + x, grid.columns, images.width)
+                    first_bins[x] = column * trees.codes
+                    if trees.count > 1:
+                        first_nodes[x] = (row * grid.columns + column) * trees.nodes
+                for _y in range(
+                    cell_edge(row, grid.rows, images.height),
+                    cell_edge(row + 1, grid.rows, images.height),
+                ):
+                    next_row(local)
+                    interleave(local.planes, local.stride, trees.dims, columns, vectors, stride)
+                    descend(trees, vectors, columns, first_nodes, codes)
+                    for x in range(columns):
+                        tally[first_bins[x] + codes[x]] += 1
+                counts = grid.counts + (band.image * grid.rows + row) * row_bins
+                for i in range(first_bins[0], first_bins[columns - 1] + trees.codes):
+                    counts[i] += tally[i]
+                    tally[i] = 0
+            left += columns
+    return 0
+
+
+def histograms(
+    cnp.ndarray array, object plan, tuple tables, bint soft, float[:, :, :, ::1] out,
+    Py_ssize_t start, Py_ssize_t stop,
+):
+    """Add the grid rows start..stop of the batch to `out`, (N, rows, columns, codes)."""
+    cdef Images images = as_images(array)
+    cdef LocalVectors local = from_plan(plan)
+    cdef Trees trees = from_tables(tables)
+    cdef Grid grid = Grid(out.shape[1], out.shape[2], &out[0, 0, 0, 0])
+    cdef Scratch scratch = Scratch(NULL)
+    with nogil:
+        try:
+            if soft:
+                soft_histograms(&images, &local, &trees, &grid, &scratch, start, stop)
+            else:
+                hard_histograms(&images, &local, &trees, &grid, &scratch, start, stop)
+        finally:
+            release(&scratch)
+
+
+def codes(
+    const float[:, ::1] vectors, tuple tables, int32_t[::1] out, Py_ssize_t start, Py_ssize_t stop
+):
+    """Write the hard codes of the vectors start..stop."""
+    cdef Trees trees = from_tables(tables)
+    cdef Py_ssize_t stride = padded(trees.dims), count, i
+    cdef int32_t first_nodes[STRIP_COLUMNS]
+    cdef int32_t found[STRIP_COLUMNS]
+    cdef Scratch scratch = Scratch(NULL)
+    cdef float* rows
+    memset(first_nodes, 0, sizeof(first_nodes))
+    with nogil:
+        try:
+            rows = take_floats(&scratch, STRIP_COLUMNS * stride)
+            while start < stop:
+                count = min(stop - start, STRIP_COLUMNS)
+                for i in range(count):
+                    memcpy(rows + i * stride, &vectors[start + i, 0], trees.dims * sizeof(float))
+                descend(&trees, rows, count, first_nodes, found)
+                memcpy(&out[start], found, count * sizeof(int32_t))
+                start += count
+        finally:
+            release(&scratch)
+
+
+def weights(
+    const float[:, ::1] vectors, tuple tables, float[:, ::1] out, Py_ssize_t start, Py_ssize_t stop
+):
+    """Write the soft weights of the vectors start..stop over all codes."""
+    cdef Trees trees = from_tables(tables)
+    cdef Py_ssize_t n_codes = trees.codes, count, i, dim
+    cdef Scratch scratch = Scratch(NULL)
+    cdef float* planes
+    cdef float* nodes
+    cdef float* rows
+    with nogil:
+        try:
+            planes = take_floats(&scratch, trees.dims * GROUP_PIXELS)
+            nodes = take_floats(&scratch, (2 * trees.nodes + LANES) * GROUP_PIXELS)
+            rows = take_floats(&scratch, GROUP_PIXELS * n_codes + LANES)
+            open_root(<vfloat*>nodes, GROUP_PIXELS)
+            while start < stop:
+                count = min(stop - start, GROUP_PIXELS)
+                for i in range(count):
+                    for dim in range(trees.dims):
+                        planes[dim * GROUP_PIXELS + i] = vectors[start + i, dim]
+                spread(&trees, 0, <vfloat*>planes, GROUP, <vfloat*>nodes)
+                interleave(
+                    nodes + n_codes * GROUP_PIXELS, GROUP_PIXELS, n_codes, count, rows, n_codes
+                )
+                memcpy(&out[start, 0], rows, count * n_codes * sizeof(float))
+                start += count
+        finally:
+            release(&scratch)

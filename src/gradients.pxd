@@ -1,0 +1,137 @@
+# Orientation histograms of the gradients in a block around every pixel of a row.
+# Each row of gradients votes once, into one plane a bin; a block's histogram is a box sum of votes.
+# The sums are direct, since running sums would drift and depend on where a thread started.
+
+from scratch cimport Scratch, take, take_floats
+from simd cimport (
+    LANES, if_less, load, padded, splat, store, vabs, vectors_for, vfloat, vmax, vmin, vsqrt
+)
+from window cimport recycle_top
+
+cdef enum:
+    SUMS_AT_ONCE = 4
+
+cdef struct Gradients:
+    Py_ssize_t taps
+    const float* smoothing   # symmetric
+    const float* derivative  # antisymmetric
+    Py_ssize_t block
+    Py_ssize_t bins
+    Py_ssize_t stride        # between the planes of a row of votes
+    float* smoothed
+    float* differenced
+    float** votes            # the last `block` rows
+    float* column_sums
+    float** shifted_sums     # column_sums + 0, 1, ... block - 1
+
+
+cdef inline int allocate_gradients(
+    Gradients* g, Scratch* scratch, Py_ssize_t max_columns
+) except -1 nogil:
+    cdef Py_ssize_t row, i
+    g.stride = padded(max_columns + g.block - 1)
+    row = g.bins * g.stride + SUMS_AT_ONCE * LANES
+    g.smoothed = take_floats(scratch, g.stride + padded(g.taps))
+    g.differenced = take_floats(scratch, g.stride + padded(g.taps))
+    g.column_sums = take_floats(scratch, row + g.block)
+    g.votes = <float**>take(scratch, g.block * sizeof(float*))
+    g.shifted_sums = <float**>take(scratch, g.block * sizeof(float*))
+    for i in range(g.block):
+        g.votes[i] = take_floats(scratch, row)
+        g.shifted_sums[i] = g.column_sums + i
+    return 0
+
+
+cdef inline vfloat eighth_turns(vfloat x, vfloat y) noexcept nogil:
+    """The direction of (x, y) in 0..8, to 3e-6."""
+    cdef vfloat zero = splat(0), across = vabs(x), down = vabs(y)
+    cdef vfloat slope = vmin(across, down) / vmax(vmax(across, down), splat(1e-30))
+    cdef vfloat square = slope * slope
+    # A minimax fit of 4 / pi * atan on 0..1, exact at both ends.
+    cdef vfloat angle = splat(-0.014549991) * square + splat(0.066111072)
+    angle = angle * square + splat(-0.147418213)
+    angle = angle * square + splat(0.246109184)
+    angle = angle * square + splat(-0.42346061)
+    angle = (angle * square + splat(1.273208557)) * slope
+    angle = if_less(across, down, splat(2) - angle, angle)
+    angle = if_less(x, zero, splat(4) - angle, angle)
+    return if_less(y, zero, splat(8) - angle, angle)
+
+
+cdef inline void filter_columns(const Gradients* g, float** rows, Py_ssize_t count) noexcept nogil:
+    # Mirror-image taps are paired, so that a flat region has a gradient of exactly zero.
+    cdef Py_ssize_t taps = g.taps, tap, v
+    cdef vfloat middle = splat(g.smoothing[taps // 2] if taps % 2 else 0)
+    cdef vfloat smoothed, differenced, above, below
+    for v in range(vectors_for(count)):
+        smoothed, differenced = middle * load(rows[taps // 2] + v * LANES), splat(0)
+        for tap in range(taps // 2):
+            above, below = load(rows[tap] + v * LANES), load(rows[taps - 1 - tap] + v * LANES)
+            smoothed += splat(g.smoothing[tap]) * (above + below)
+            differenced += splat(g.derivative[tap]) * (above - below)
+        store(g.smoothed + v * LANES, smoothed)
+        store(g.differenced + v * LANES, differenced)
+
+
+cdef inline void filter_rows(const Gradients* g, Py_ssize_t count) noexcept nogil:
+    """Leave the x gradient in `smoothed` and the y gradient in `differenced`."""
+    cdef Py_ssize_t taps = g.taps, tap, v
+    cdef vfloat middle = splat(g.smoothing[taps // 2] if taps % 2 else 0), x, y
+    cdef float* smoothed = g.smoothed
+    cdef float* differenced = g.differenced
+    for v in range(vectors_for(count)):
+        x, y = splat(0), middle * load(differenced + taps // 2)
+        for tap in range(taps // 2):
+            x += splat(g.derivative[tap]) * (load(smoothed + tap) - load(smoothed + taps - 1 - tap))
+            y += splat(g.smoothing[tap]) * (
+                load(differenced + tap) + load(differenced + taps - 1 - tap)
+            )
+        store(smoothed, x)
+        store(differenced, y)
+        smoothed += LANES
+        differenced += LANES
+
+
+cdef inline void vote(const Gradients* g, float** window, Py_ssize_t columns) noexcept nogil:
+    """Share each magnitude of the window's middle row between the two nearest bins."""
+    cdef Py_ssize_t count = columns + g.block - 1, bins = g.bins, stride = g.stride, v, b
+    cdef float* votes = recycle_top(g.votes, g.block)
+    cdef vfloat* magnitudes = <vfloat*>g.smoothed
+    cdef vfloat* positions = <vfloat*>g.differenced
+    cdef vfloat zero = splat(0), x, y, magnitude, offset, first
+    filter_columns(g, window, count + g.taps - 1)
+    filter_rows(g, count)
+    for v in range(vectors_for(count)):
+        x, y = magnitudes[v], positions[v]
+        magnitudes[v] = vsqrt(x * x + y * y)
+        positions[v] = eighth_turns(x, y) * splat(bins / 8.0)
+    for v in range(vectors_for(count)):
+        magnitude, offset = magnitudes[v], positions[v]
+        first = vmax(magnitude - magnitude * offset, zero)
+        for b in range(1, bins):
+            offset -= splat(1)
+            store(votes + b * stride, vmax(magnitude - magnitude * vabs(offset), zero))
+        store(votes, first + vmax(magnitude * offset, zero))  # the circle closes at bin 0
+        votes += LANES
+
+
+cdef inline void add_rows(
+    float** rows, Py_ssize_t size, Py_ssize_t count, float* target
+) noexcept nogil:
+    cdef vfloat sums[SUMS_AT_ONCE]
+    cdef Py_ssize_t x = 0, row, i
+    while x < count:
+        for i in range(SUMS_AT_ONCE):
+            sums[i] = load(rows[0] + x + i * LANES)
+        for row in range(1, size):
+            for i in range(SUMS_AT_ONCE):
+                sums[i] += load(rows[row] + x + i * LANES)
+        for i in range(SUMS_AT_ONCE):
+            store(target + x + i * LANES, sums[i])
+        x += SUMS_AT_ONCE * LANES
+
+
+cdef inline void sum_votes(const Gradients* g, float* planes) noexcept nogil:
+    """Write the row's histograms as planes that are `g.stride` apart."""
+    add_rows(g.votes, g.block, g.bins * g.stride, g.column_sums)
+    add_rows(g.shifted_sums, g.block, g.bins * g.stride, planes)

@@ -1,0 +1,102 @@
+# Batches of grey images of any supported pixel type, and the grid of cells laid over them.
+
+cimport numpy as cnp
+from libc.stdint cimport uint8_t, uint16_t
+
+ctypedef fused pixel_t:
+    uint8_t
+    uint16_t
+    float
+    double
+
+ctypedef fused sample_t:
+    uint8_t
+    float
+    double
+
+cdef struct Images:
+    const void* pixels
+    Py_ssize_t height
+    Py_ssize_t width
+    size_t pixel_size  # tells the four pixel types apart
+
+# The rows top..bottom of one image.
+cdef struct Band:
+    Py_ssize_t image
+    Py_ssize_t top
+    Py_ssize_t bottom
+
+
+cdef inline Images as_images(cnp.ndarray array) noexcept:
+    """View a C-contiguous (H, W) or (N, H, W) array."""
+    cdef int ndim = cnp.PyArray_NDIM(array)
+    return Images(
+        cnp.PyArray_DATA(array),
+        cnp.PyArray_DIM(array, ndim - 2),
+        cnp.PyArray_DIM(array, ndim - 1),
+        cnp.PyArray_ITEMSIZE(array),
+    )
+
+
+cdef inline bint next_band(
+    Band* band, Py_ssize_t* start, Py_ssize_t stop, Py_ssize_t rows_per_image
+) noexcept nogil:
+    """Take one image's share from a range of rows that are numbered through the whole batch."""
+    if start[0] >= stop:
+        return False
+    band.image = start[0] // rows_per_image
+    band.top = start[0] % rows_per_image
+    band.bottom = min(rows_per_image, band.top + stop - start[0])
+    start[0] += band.bottom - band.top
+    return True
+
+
+cdef inline Py_ssize_t cell_edge(
+    Py_ssize_t cell, Py_ssize_t cells, Py_ssize_t length
+) noexcept nogil:
+    """The first pixel of a cell, when `cells` of them share `length` pixels."""
+    return cell * length // cells
+
+
+cdef inline Py_ssize_t cell_of(
+    Py_ssize_t pixel, Py_ssize_t cells, Py_ssize_t length
+) noexcept nogil:
+    return ((pixel + 1) * cells - 1) // length
+
+
+cdef inline void convert(const pixel_t* source, sample_t* target, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t x
+    for x in range(count):
+        target[x] = <sample_t>source[x]
+
+
+cdef inline void read_pixels(
+    const Images* images, Py_ssize_t image, Py_ssize_t y, Py_ssize_t left, Py_ssize_t count,
+    sample_t* target,
+) noexcept nogil:
+    """Read pixels that all lie inside the image."""
+    cdef Py_ssize_t first = (image * images.height + y) * images.width + left
+    if sample_t is uint8_t or images.pixel_size == 1:
+        convert(<uint8_t*>images.pixels + first, target, count)
+    elif images.pixel_size == 2:
+        convert(<uint16_t*>images.pixels + first, target, count)
+    elif images.pixel_size == 4:
+        convert(<float*>images.pixels + first, target, count)
+    else:
+        convert(<double*>images.pixels + first, target, count)
+
+
+cdef inline void read_extended_row(
+    const Images* images, Py_ssize_t image, Py_ssize_t y, Py_ssize_t left, Py_ssize_t count,
+    float* target,
+) noexcept nogil:
+    """Read part of a row of the image as extended by repeating its edge pixels."""
+    cdef Py_ssize_t x
+    cdef Py_ssize_t begin = max(-left, 0), end = min(count, images.width - left)
+    read_pixels(
+        images, image, min(max(y, 0), images.height - 1), left + begin, end - begin, target + begin
+    )
+    for x in range(begin):
+        target[x] = target[begin]
+    for x in range(end, count):
+        target[x] = target[end - 1]

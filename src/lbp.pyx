@@ -1,0 +1,253 @@
+"""Local binary patterns and their grid histograms.
+
+The image is cut into tiles, each copied with a border of zeros into a buffer. A neighbour is
+then a fixed distance from its centre throughout the buffer, so every step is one flat loop over
+the tile, which the compiler vectorises. The values that fall on the border are never read.
+"""
+
+cimport numpy as cnp
+from cython cimport floating
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t
+from libc.string cimport memset
+
+from image cimport Band, Images, as_images, cell_edge, cell_of, next_band, read_pixels, sample_t
+from lbp_labels cimport WORD_BITS, Method, pattern_t, relabel
+from scratch cimport Scratch, release, take
+
+cnp.import_array()
+
+cdef enum:
+    TILE_BYTES = 16384
+    TILE_COLUMNS = 512
+    OVERRUN = 64  # flat loops run in multiples of this, to spare them a scalar tail
+
+ctypedef fused label_t:
+    uint8_t
+    uint16_t
+    uint32_t
+
+cdef struct Job:
+    Images images
+    int points
+    int reach
+    bint is_unit_octagon  # 8 points at radius 1
+    Method method
+    const int32_t* corners  # (points, 4): near y, far y, near x, far x
+    const double* weights   # (points, 4)
+    void* out
+    size_t label_size
+    Py_ssize_t grid_rows    # 0 when `out` takes labels and not counts
+    Py_ssize_t grid_columns
+    Py_ssize_t bins
+
+cdef struct Tile:
+    Py_ssize_t image
+    Py_ssize_t top
+    Py_ssize_t left
+    Py_ssize_t rows
+    Py_ssize_t columns
+    Py_ssize_t stride
+
+
+cdef inline int16_t diagonal_bit(
+    int16_t edges, int16_t corner, int16_t centre, int16_t bit
+) noexcept nogil:
+    # A diagonal sample reaches the centre when (sqrt(2) - 1) * rise + corner >= centre.
+    # 27146 / 65536 has the same floor as that product for every rise of 8-bit pixels.
+    cdef int16_t rise = edges - 2 * centre
+    cdef int16_t scaled = (<int32_t>rise * 27146) >> 16
+    return bit if <int16_t>(scaled + corner) >= centre else 0
+
+
+cdef void unit_octagon_patterns(
+    const uint8_t* centres, Py_ssize_t stride, Py_ssize_t count, uint8_t* patterns
+) noexcept nogil:
+    cdef const uint8_t* above = centres - stride
+    cdef const uint8_t* below = centres + stride
+    cdef uint8_t centre, east, north, west, south, straight
+    cdef int16_t diagonal
+    cdef Py_ssize_t i
+    for i in range(count):
+        centre = centres[i]
+        east, north, west, south = centres[i + 1], above[i], centres[i - 1], below[i]
+        straight = (
+            (1 if east >= centre else 0)
+            | (4 if north >= centre else 0)
+            | (16 if west >= centre else 0)
+            | (64 if south >= centre else 0)
+        )
+        diagonal = (
+            diagonal_bit(north + east, above[i + 1], centre, 2)
+            | diagonal_bit(north + west, above[i - 1], centre, 8)
+            | diagonal_bit(south + west, below[i - 1], centre, 32)
+            | diagonal_bit(south + east, below[i + 1], centre, 128)
+        )
+        patterns[i] = straight | <uint8_t>diagonal
+
+
+cdef void add_point(
+    const floating* centres, Py_ssize_t stride, Py_ssize_t count,
+    const int32_t* corners, const double* weights, uint32_t bit, uint32_t* patterns,
+) noexcept nogil:
+    """Set `bit` wherever one point of the circle is at least as bright as the centre."""
+    cdef const floating* a = centres + corners[0] * stride + corners[2]
+    cdef const floating* b = centres + corners[0] * stride + corners[3]
+    cdef const floating* c = centres + corners[1] * stride + corners[2]
+    cdef const floating* d = centres + corners[1] * stride + corners[3]
+    cdef floating wa = weights[0], wb = weights[1], wc = weights[2], wd = weights[3]
+    cdef floating centre, rise
+    cdef Py_ssize_t i
+    if a == d:
+        for i in range(count):
+            patterns[i] |= bit if a[i] >= centres[i] else 0
+        return
+    for i in range(count):
+        # Differences first, and mirror-image corners paired, so that true ties come out as 0.
+        centre = centres[i]
+        rise = (
+            (wb * (b[i] - centre) + wc * (c[i] - centre))
+            + (wa * (a[i] - centre) + wd * (d[i] - centre))
+        )
+        patterns[i] |= bit if rise >= 0 else 0
+
+
+cdef void read_tile(const Job* job, const Tile* tile, sample_t* buffer) noexcept nogil:
+    cdef Py_ssize_t top = tile.top - job.reach, left = tile.left - job.reach, y
+    cdef Py_ssize_t rows = tile.rows + 2 * job.reach
+    cdef Py_ssize_t begin = max(left, 0)
+    cdef Py_ssize_t end = min(tile.left + tile.columns + job.reach, job.images.width)
+    memset(buffer, 0, rows * tile.stride * sizeof(sample_t))
+    for y in range(max(top, 0), min(top + rows, job.images.height)):
+        read_pixels(
+            &job.images, tile.image, y, begin, end - begin,
+            buffer + (y - top) * tile.stride + begin - left,
+        )
+
+
+cdef void write_labels(
+    const Job* job, const Tile* tile, const pattern_t* labels, label_t* out
+) noexcept nogil:
+    cdef Py_ssize_t width = job.images.width, columns = tile.columns, x, _row
+    out += (tile.image * job.images.height + tile.top) * width + tile.left
+    for _row in range(tile.rows):
+        for x in range(columns):
+            out[x] = <label_t>labels[x]
+        out += width
+        labels += tile.stride
+
+
+cdef void count_labels(const Job* job, const Tile* tile, const pattern_t* labels) noexcept nogil:
+    cdef int32_t first_bin[TILE_COLUMNS]
+    cdef Py_ssize_t columns = tile.columns, cell_row, x, y
+    cdef int32_t* counts
+    for x in range(columns):
+        first_bin[x] = cell_of(tile.left + x, job.grid_columns, job.images.width) * job.bins
+    for y in range(tile.top, tile.top + tile.rows):
+        cell_row = tile.image * job.grid_rows + cell_of(y, job.grid_rows, job.images.height)
+        counts = <int32_t*>job.out + cell_row * job.grid_columns * job.bins
+        for x in range(columns):
+            counts[first_bin[x] + labels[x]] += 1
+        labels += tile.stride
+
+
+cdef void emit(const Job* job, const Tile* tile, pattern_t* labels) noexcept nogil:
+    if job.grid_rows:
+        count_labels(job, tile, labels)
+    elif job.label_size == 1:
+        write_labels(job, tile, labels, <uint8_t*>job.out)
+    elif job.label_size == 2:
+        write_labels(job, tile, labels, <uint16_t*>job.out)
+    else:
+        write_labels(job, tile, labels, <uint32_t*>job.out)
+
+
+cdef void process_tile(
+    const Job* job, const Tile* tile, sample_t* buffer, uint32_t* patterns
+) noexcept nogil:
+    cdef Py_ssize_t count = (tile.rows * tile.stride + OVERRUN - 1) // OVERRUN * OVERRUN
+    cdef sample_t* centres = buffer + job.reach * (tile.stride + 1)
+    cdef int point
+    read_tile(job, tile, buffer)
+    if sample_t is uint8_t:
+        unit_octagon_patterns(centres, tile.stride, count, <uint8_t*>patterns)
+        relabel(<uint8_t*>patterns, count, 8, job.method)
+        emit(job, tile, <uint8_t*>patterns)
+    else:
+        for point in range(job.points):
+            if point % WORD_BITS == 0:
+                memset(patterns + point // WORD_BITS * count, 0, count * sizeof(uint32_t))
+            add_point(
+                centres, tile.stride, count, job.corners + 4 * point, job.weights + 4 * point,
+                <uint32_t>1 << point % WORD_BITS, patterns + point // WORD_BITS * count,
+            )
+        relabel(patterns, count, job.points, job.method)
+        emit(job, tile, patterns)
+
+
+cdef int process_rows(const Job* job, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    """Process a range of pixel rows or, for histograms, of grid rows."""
+    cdef Py_ssize_t height = job.images.height, width = job.images.width
+    cdef bint in_bytes = job.is_unit_octagon and job.images.pixel_size == 1
+    cdef size_t sample_size = 1 if in_bytes else max(job.images.pixel_size, sizeof(float))
+    cdef size_t pattern_size = 1 if in_bytes else (job.points + WORD_BITS - 1) // WORD_BITS * 4
+    cdef Py_ssize_t stride = min(width, TILE_COLUMNS) + 2 * job.reach
+    cdef Py_ssize_t rows = min(height, max(TILE_BYTES // (stride * sample_size), 2 * job.reach))
+    cdef Scratch scratch = Scratch(NULL)
+    cdef Band band
+    cdef Tile tile
+    cdef void* buffer
+    cdef uint32_t* patterns
+    try:
+        buffer = take(&scratch, ((rows + 2 * job.reach + 1) * stride + OVERRUN) * sample_size)
+        patterns = <uint32_t*>take(&scratch, (rows * stride + OVERRUN) * pattern_size)
+        while next_band(&band, &start, stop, job.grid_rows or height):
+            if job.grid_rows:
+                band.top = cell_edge(band.top, job.grid_rows, height)
+                band.bottom = cell_edge(band.bottom, job.grid_rows, height)
+            tile.image, tile.top = band.image, band.top
+            while tile.top < band.bottom:
+                tile.rows, tile.left = min(rows, band.bottom - tile.top), 0
+                while tile.left < width:
+                    tile.columns = min(width - tile.left, TILE_COLUMNS)
+                    tile.stride = tile.columns + 2 * job.reach
+                    if in_bytes:
+                        process_tile(job, &tile, <uint8_t*>buffer, patterns)
+                    elif sample_size == sizeof(float):
+                        process_tile(job, &tile, <float*>buffer, patterns)
+                    else:
+                        process_tile(job, &tile, <double*>buffer, patterns)
+                    tile.left += tile.columns
+                tile.top += tile.rows
+    finally:
+        release(&scratch)
+    return 0
+
+
+cdef Job make_job(cnp.ndarray images, tuple plan, cnp.ndarray out):
+    cdef Job job
+    cdef cnp.ndarray corners, weights
+    corners, weights, job.reach, job.is_unit_octagon, job.method = plan
+    job.images = as_images(images)
+    job.points = cnp.PyArray_DIM(corners, 0)
+    job.corners = <int32_t*>cnp.PyArray_DATA(corners)
+    job.weights = <double*>cnp.PyArray_DATA(weights)
+    job.out = cnp.PyArray_DATA(out)
+    job.label_size = cnp.PyArray_ITEMSIZE(out)
+    job.grid_rows = job.grid_columns = job.bins = 0
+    return job
+
+
+def labels(cnp.ndarray images, tuple plan, cnp.ndarray out, Py_ssize_t start, Py_ssize_t stop):
+    """Label the pixel rows start..stop of the batch."""
+    cdef Job job = make_job(images, plan, out)
+    with nogil:
+        process_rows(&job, start, stop)
+
+
+def histograms(cnp.ndarray images, tuple plan, cnp.ndarray out, Py_ssize_t start, Py_ssize_t stop):
+    """Add the labels of the grid rows start..stop to `out`, int32 (..., rows, columns, bins)."""
+    cdef Job job = make_job(images, plan, out)
+    cdef cnp.npy_intp* shape = cnp.PyArray_DIMS(out) + cnp.PyArray_NDIM(out) - 3
+    job.grid_rows, job.grid_columns, job.bins = shape[0], shape[1], shape[2]
+    with nogil:
+        process_rows(&job, start, stop)

@@ -1,0 +1,149 @@
+"""Triangle areas of a mesh over time.
+
+All frames share their triangles, so each SIMD lane takes one frame: after a transposition, a
+vertex is three plain loads for all of them. Frames left over take one triangle a lane, which
+means gathering.
+"""
+
+from libc.math cimport isfinite
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy
+
+from scratch cimport Scratch, release, take
+from simd cimport (
+    DOUBLE_LANES, load_doubles, sqrt_doubles, store_doubles, transpose_doubles, vdouble
+)
+
+cdef enum:
+    GATHERED = 8  # vectors of triangles
+    MOST_TRANSPOSED = 50000  # coordinates a frame; past that the lanes leave the cache
+
+cdef struct Mesh:
+    Py_ssize_t size  # coordinates in a frame
+    Py_ssize_t count
+    const int32_t* triangles
+
+
+cdef inline vdouble area(const vdouble* a, const vdouble* b, const vdouble* c) noexcept nogil:
+    # Half the cross product's length, since Heron's formula cancels on thin triangles.
+    cdef vdouble ux = b[0] - a[0], uy = b[1] - a[1], uz = b[2] - a[2]
+    cdef vdouble vx = c[0] - a[0], vy = c[1] - a[1], vz = c[2] - a[2]
+    cdef vdouble x = uy * vz - uz * vy, y = uz * vx - ux * vz, z = ux * vy - uy * vx
+    return sqrt_doubles(x * x + y * y + z * z) * 0.5
+
+
+cdef inline double add_up(const double* values, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t whole = count // (2 * DOUBLE_LANES), i
+    cdef vdouble even, odd
+    cdef double total = 0
+    if whole:
+        even, odd = load_doubles(values), load_doubles(values + DOUBLE_LANES)
+        for i in range(1, whole):
+            even += load_doubles(values + 2 * i * DOUBLE_LANES)
+            odd += load_doubles(values + (2 * i + 1) * DOUBLE_LANES)
+        even += odd
+        for i in range(DOUBLE_LANES):
+            total += (<double*>&even)[i]
+    for i in range(whole * 2 * DOUBLE_LANES, count):
+        total += values[i]
+    return total
+
+
+cdef inline Py_ssize_t square_start(Py_ssize_t square, Py_ssize_t count) noexcept nogil:
+    """The last square overlaps the one before it, so that there is no remainder."""
+    return min(square * DOUBLE_LANES, count - DOUBLE_LANES)
+
+
+cdef void areas_across_frames(
+    const Mesh* mesh, const double* frames, vdouble* coordinates, double* areas
+) noexcept nogil:
+    cdef Py_ssize_t size = mesh.size, count = mesh.count, i, first, lane
+    cdef vdouble square[DOUBLE_LANES]
+    cdef const int32_t* corners
+    for i in range((size + DOUBLE_LANES - 1) // DOUBLE_LANES):
+        first = square_start(i, size)
+        for lane in range(DOUBLE_LANES):
+            square[lane] = load_doubles(frames + lane * size + first)
+        transpose_doubles(square)
+        for lane in range(DOUBLE_LANES):
+            coordinates[first + lane] = square[lane]
+    for i in range((count + DOUBLE_LANES - 1) // DOUBLE_LANES):
+        first = square_start(i, count)
+        for lane in range(DOUBLE_LANES):
+            corners = mesh.triangles + 3 * (first + lane)
+            square[lane] = area(
+                coordinates + 3 * <Py_ssize_t>corners[0],
+                coordinates + 3 * <Py_ssize_t>corners[1],
+                coordinates + 3 * <Py_ssize_t>corners[2],
+            )
+        transpose_doubles(square)
+        for lane in range(DOUBLE_LANES):
+            store_doubles(areas + lane * count + first, square[lane])
+
+
+cdef void areas_of_frame(
+    const Mesh* mesh, const double* frame, vdouble* corners, double* areas
+) noexcept nogil:
+    cdef vdouble found[GATHERED]
+    cdef Py_ssize_t first = 0, count, i, corner, axis
+    cdef const double* vertex
+    cdef double* lane
+    while first < mesh.count:
+        count = min(mesh.count - first, GATHERED * DOUBLE_LANES)
+        for i in range(count):
+            lane = <double*>(corners + 9 * (i // DOUBLE_LANES)) + i % DOUBLE_LANES
+            for corner in range(3):
+                vertex = frame + 3 * <Py_ssize_t>mesh.triangles[3 * (first + i) + corner]
+                for axis in range(3):
+                    lane[(3 * corner + axis) * DOUBLE_LANES] = vertex[axis]
+        for i in range(GATHERED):
+            found[i] = area(corners + 9 * i, corners + 9 * i + 3, corners + 9 * i + 6)
+        memcpy(areas + first, found, count * sizeof(double))
+        first += count
+
+
+def areas(
+    const double[:, :, ::1] vertices, const int32_t[:, ::1] triangles,
+    const Py_ssize_t[::1] patch_edges, double[:, ::1] out, Py_ssize_t start, Py_ssize_t stop,
+):
+    """Write the areas in the frames start..stop, and return whether all vertices were finite.
+
+    With `patch_edges`, write the total area of each run of triangles between two edges.
+    """
+    cdef Mesh mesh = Mesh(3 * vertices.shape[1], triangles.shape[0], &triangles[0, 0])
+    cdef bint by_patch = patch_edges is not None, finite = True
+    cdef bint across_frames = (
+        stop - start >= DOUBLE_LANES
+        and mesh.count >= DOUBLE_LANES
+        and DOUBLE_LANES <= mesh.size <= MOST_TRANSPOSED
+    )
+    cdef Py_ssize_t frames = DOUBLE_LANES if across_frames else 1, frame, patch
+    cdef Scratch scratch = Scratch(NULL)
+    cdef vdouble* lanes
+    cdef double* rows = NULL
+    with nogil:
+        try:
+            lanes = <vdouble*>take(
+                &scratch, (mesh.size if across_frames else 9 * GATHERED) * sizeof(vdouble)
+            )
+            if by_patch:
+                rows = <double*>take(&scratch, frames * mesh.count * sizeof(double))
+            while start < stop:
+                start = min(start, stop - frames)
+                if not by_patch:
+                    rows = &out[start, 0]
+                if across_frames:
+                    areas_across_frames(&mesh, &vertices[start, 0, 0], lanes, rows)
+                else:
+                    areas_of_frame(&mesh, &vertices[start, 0, 0], lanes, rows)
+                finite &= isfinite(add_up(&vertices[start, 0, 0], frames * mesh.size)) != 0
+                for frame in range(frames if by_patch else 0):
+                    for patch in range(out.shape[1]):
+                        out[start + frame, patch] = add_up(
+                            rows + frame * mesh.count + patch_edges[patch],
+                            patch_edges[patch + 1] - patch_edges[patch],
+                        )
+                start += frames
+        finally:
+            release(&scratch)
+    return finite

@@ -1,0 +1,67 @@
+cc = meson.get_compiler('c')
+if not cc.compiles('typedef float v __attribute__((vector_size(16)));', name: 'vector types')
+  error('The kernels need GCC or Clang (on Windows: clang-cl or MinGW)')
+endif
+
+package = 'faceage_core._native'
+folder = 'faceage_core/_native'
+
+numpy = declare_dependency(
+  compile_args: [
+    '-I' + run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true).stdout().strip(),
+    '-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION',
+  ],
+)
+
+# Cython's memoryview support is compiled once, not into every module.
+runtime = custom_target(
+  output: 'cython_runtime.c',
+  command: [meson.get_compiler('cython').cmd_array(), '-3', '--generate-shared=@OUTPUT@'],
+)
+py.extension_module('cython_runtime', runtime, subdir: folder, install: true)
+
+cython_args = [
+  '--shared=' + package + '.cython_runtime',
+  '-Xboundscheck=' + get_option('boundscheck').to_string('True', 'False'),
+  '-Xwraparound=False',
+  '-Xinitializedcheck=False',
+  '-Xcdivision=True',
+]
+
+# Neither flag changes a result; both let loops with square roots and comparisons vectorise.
+c_args = cc.get_supported_arguments('-fno-math-errno', '-fno-trapping-math')
+
+levels = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  levels += {
+    'x86_64_v3': ['-march=x86-64-v3'],
+    'x86_64_v4': ['-march=x86-64-v4', '-mprefer-vector-width=512'],
+  }
+endif
+
+fused_multiply_add = ['-ffp-contract=fast']
+families = {
+  'closest': fused_multiply_add,
+  'encode': fused_multiply_add,
+  'lbp': ['-ffp-contract=off'],  # the same rounding, and so the same codes, on every level
+  'local': fused_multiply_add,
+  'mesh': fused_multiply_add,
+  'tree_fit': fused_multiply_add,
+}
+
+py.extension_module('cpu', 'cpu.pyx', subdir: folder, install: true)
+
+foreach level, level_args : levels
+  foreach family, family_args : families
+    name = family + '_' + level
+    py.extension_module(
+      name,
+      family + '.pyx',
+      cython_args: cython_args + ['--module-name', package + '.' + name],
+      c_args: c_args + level_args + family_args,
+      dependencies: numpy,
+      subdir: folder,
+      install: true,
+    )
+  endforeach
+endforeach
