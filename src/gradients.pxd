@@ -75,11 +75,11 @@ cdef inline void filter_columns(const Gradients* g, float** rows, Py_ssize_t cou
 
 cdef inline void filter_rows(const Gradients* g, Py_ssize_t count) noexcept nogil:
     """Leave the x gradient in `smoothed` and the y gradient in `differenced`."""
-    cdef Py_ssize_t taps = g.taps, tap, v
+    cdef Py_ssize_t taps = g.taps, tap, _v
     cdef vfloat middle = splat(g.smoothing[taps // 2] if taps % 2 else 0), x, y
     cdef float* smoothed = g.smoothed
     cdef float* differenced = g.differenced
-    for v in range(vectors_for(count)):
+    for _v in range(vectors_for(count)):
         x, y = splat(0), middle * load(differenced + taps // 2)
         for tap in range(taps // 2):
             x += splat(g.derivative[tap]) * (load(smoothed + tap) - load(smoothed + taps - 1 - tap))

@@ -2,8 +2,11 @@ import os
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from matplotlib.cbook import get_sample_data
+from PIL import Image
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -23,11 +26,22 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def portrait():
-    """A real grey face of 125 x 100 pixels."""
-    import numpy as np
-    from matplotlib.cbook import get_sample_data
-    from PIL import Image
+def photo_path():
+    return Path(get_sample_data("grace_hopper.jpg", asfileobj=False))
 
-    with Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False)) as photo:
+
+@pytest.fixture(scope="session")
+def portrait(photo_path):
+    """A real grey face of 125 x 100 pixels."""
+    with Image.open(photo_path) as photo:
         return np.asarray(photo.convert("L").resize((100, 125), box=(160, 100, 360, 350)))
+
+
+@pytest.fixture(scope="session")
+def wrinkled():
+    """Small synthetic faces whose fine stripes deepen with age, and their ages."""
+    rng = np.random.default_rng(0)
+    ages = rng.integers(1, 80, 160)
+    stripes = np.sin(1.9 * np.arange(32)[:, None] + rng.uniform(0, 7, (160, 1, 1)))
+    faces = 120 + ages[:, None, None] / 5 * stripes + rng.normal(0, 5, (160, 32, 28))
+    return faces.astype(np.uint8), ages

@@ -9,7 +9,7 @@ LARGEST_RADIUS = 128
 def circle_offsets(points: int, radius: float) -> NDArray[np.float64]:
     """Return (y, x) of evenly spaced points, starting on the right and turning anticlockwise."""
     angles = 2 * np.pi * np.arange(points) / points
-    return radius * np.column_stack([-np.sin(angles), np.cos(angles)])
+    return np.column_stack([-radius * np.sin(angles), radius * np.cos(angles)])
 
 
 def bilinear_taps(offsets: NDArray[np.float64]) -> tuple[NDArray[np.int32], NDArray[np.float64]]:

@@ -50,7 +50,7 @@ def default_workers() -> int:
     """Return the fewest of the CPU affinity, the container's quota and OMP_NUM_THREADS."""
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cpus or 1, _container_cpus(), wanted.isdecimal() and int(wanted) or MOST_WORKERS)
+    return min(cpus or 1, _container_cpus(), (wanted.isdecimal() and int(wanted)) or MOST_WORKERS)
 
 
 def count_workers(workers: int | None, nanoseconds: float) -> int:

@@ -1,0 +1,72 @@
+"""Age groups, and the thesis's classifier for them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.svm import LinearSVC
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+LIFE_STAGES = (0, 3, 8, 13, 20, 37, 66)  # the first age of each group in the thesis, section 2.5.1
+
+
+def group_names(starts: Sequence[int] = LIFE_STAGES) -> list[str]:
+    return [f"{first}-{after - 1}" for first, after in pairwise(starts)] + [f"{starts[-1]}+"]
+
+
+def age_groups(ages: ArrayLike, starts: Sequence[int] = LIFE_STAGES) -> NDArray[np.str_]:
+    """Name the group of each age, such as "20-36" or "66+", given each group's first age."""
+    years = np.asarray(ages, float)
+    if len(starts) == 0 or (np.diff(starts) <= 0).any():
+        raise ValueError(f"the groups' first ages must rise, but are {starts}")
+    if not (years >= starts[0]).all():
+        raise ValueError(
+            f"every age must be a number from {starts[0]} up, but one is {years.min()}"
+        )
+    names: NDArray[np.str_] = np.take(group_names(starts), np.digitize(years, starts) - 1)
+    return names
+
+
+class AgeGroupClassifier(ClassifierMixin, BaseEstimator):
+    """A linear SVM for each group against the rest. `age_groups` makes its labels from ages.
+
+    Parameters
+    ----------
+    C : the cost of an error, after the features are centred and scaled to a mean length of one
+    random_state : orders the solver's steps
+    """
+
+    def __init__(self, C: float = 0.3, random_state: Any = None) -> None:
+        self.C = C
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from (N, features) and N group labels."""
+        features, groups = validate_data(self, X, y, dtype=np.float64, copy=True)
+        mean = features.mean(axis=0)
+        features -= mean
+        length = np.linalg.norm(features) / np.sqrt(len(features)) or 1
+        features /= length
+        dual = features.shape[1] > 100  # far faster on descriptors, but slow to converge on few
+        svm = LinearSVC(C=self.C, dual=dual, random_state=self.random_state).fit(features, groups)
+        self.classes_ = svm.classes_
+        self.coef_ = svm.coef_ / length
+        self.intercept_ = svm.intercept_ - self.coef_ @ mean
+        return self
+
+    def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Return a score for each group, or with two groups one score for the second."""
+        check_is_fitted(self, "coef_")
+        scores: NDArray[np.float64] = (
+            validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
+        )
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Return the best group for each row."""
+        scores = self.decision_function(X)
+        best = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        return np.asarray(self.classes_[best])

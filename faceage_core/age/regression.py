@@ -1,0 +1,122 @@
+"""Age as the median of a predicted distribution."""
+
+from typing import Any, Self
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils.extmath import randomized_svd
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from faceage_core.kernels._checks import real_number, whole_number
+
+_KNOTS = 64
+_BATCH = 2048
+MOST_CENTRES = 20_000
+
+
+class AgeRegressor(RegressorMixin, BaseEstimator):
+    """Kernel ridge regression of "is older than t" for many ages t; the estimate is the median.
+
+    A median minimises the absolute error, and is not dragged towards middle age as a mean is.
+    With more samples than `n_centres`, time and memory grow linearly with the samples.
+
+    Parameters
+    ----------
+    n_components : principal components to keep, if the features have more
+    n_centres : training samples that carry a Gaussian kernel; more are slower and more accurate
+    gamma : the kernel is `exp(-gamma * d)`, with the squared distance `d` one on average
+    alpha : strength of the ridge
+    random_state : picks the centres, and starts the PCA
+    """
+
+    def __init__(
+        self,
+        n_components: int = 512,
+        n_centres: int = 8000,
+        gamma: float = 1.0,
+        alpha: float = 0.1,
+        random_state: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_centres = n_centres
+        self.gamma = gamma
+        self.alpha = alpha
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from (N, features) and N ages."""
+        features, ages = validate_data(
+            self, X, y, dtype=np.float32, y_numeric=True, ensure_min_samples=2
+        )
+        alpha = real_number("alpha", self.alpha, 1e-6, 1e6)
+        n_centres = whole_number("n_centres", self.n_centres, 1, MOST_CENTRES)
+        random = check_random_state(self.random_state)
+        self._fit_projection(features, random)
+        points = self._project(features)
+        self.centres_ = _coarsen(points[random.permutation(len(points))[:n_centres]])
+
+        distinct = np.unique(ages).astype(float)
+        self.knots_ = np.quantile(distinct, np.linspace(0, 1, min(len(distinct), _KNOTS)))
+        steps = np.arange(len(self.knots_))
+        # A ramp through one half, in place of a step, lets the median fall between knots.
+        older = (0.5 + (np.interp(ages, self.knots_, steps)[:, None] - steps) / 2).clip(0, 1)
+        self.intercept_ = older.mean(axis=0)
+        self.coef_ = self._solve(points, older - self.intercept_, alpha)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Return an age for each row, within the range of the training ages."""
+        check_is_fitted(self, "coef_")
+        features = validate_data(self, X, dtype=[np.float32, np.float64], reset=False)
+        ages = np.empty(len(features))
+        for rows in gen_batches(len(features), _BATCH):
+            older = self._kernel(self._project(features[rows])) @ self.coef_ + self.intercept_
+            ages[rows] = [np.interp(-0.5, np.sort(-chances), self.knots_) for chances in older]
+        return ages
+
+    def _fit_projection(self, features: NDArray[np.float32], random: np.random.RandomState) -> None:
+        kept = min(whole_number("n_components", self.n_components, 1, 2**20), *features.shape)
+        gamma = real_number("gamma", self.gamma, 1e-6, 1e6)
+        self.mean_ = features.mean(axis=0, dtype=float).astype(np.float32)
+        centred = features - self.mean_
+        _, lengths, axes = randomized_svd(centred, kept, n_iter=4, random_state=random)
+        mean_square_distance = 2 * np.sum(lengths.astype(float) ** 2) / len(features)
+        self.projection_ = _coarsen(axes.T * np.sqrt(gamma / (mean_square_distance or 1)))
+
+    def _project(self, features: NDArray[Any]) -> NDArray[Any]:
+        points: NDArray[Any] = (features - self.mean_) @ self.projection_
+        return points
+
+    def _kernel(self, points: NDArray[Any]) -> NDArray[Any]:
+        kernel: NDArray[Any] = 2 * points @ self.centres_.T
+        kernel -= np.einsum("ij,ij->i", points, points)[:, None]
+        kernel -= np.einsum("ij,ij->i", self.centres_, self.centres_, dtype=points.dtype)
+        np.exp(kernel, out=kernel)
+        return kernel
+
+    def _solve(self, points: NDArray[Any], targets: NDArray[Any], alpha: float) -> NDArray[Any]:
+        """Solve the normal equations, in double precision since they square the conditioning."""
+        system = self._kernel(self.centres_.astype(float)).T
+        system *= alpha
+        moments = np.zeros((len(system), targets.shape[1]))
+        for rows in gen_batches(len(points), _BATCH):
+            kernel = self._kernel(points[rows].astype(float)).T
+            system = scipy.linalg.blas.dsyrk(1.0, kernel, 1.0, system, overwrite_c=True)
+            moments += kernel @ targets[rows]
+        system[np.diag_indices_from(system)] *= 1 + 1e-8  # centres may coincide
+        factor = scipy.linalg.cho_factor(system, overwrite_a=True, check_finite=False)
+        return np.ascontiguousarray(
+            scipy.linalg.cho_solve(factor, moments, check_finite=False), np.float32
+        )
+
+
+def _coarsen(values: NDArray[Any]) -> NDArray[np.float32]:
+    """Round to about an eighth of the spread, which makes a model file a third of the size.
+
+    The coefficients are fitted afterwards, so they make up for it.
+    """
+    step = 2.0 ** np.floor(np.log2(np.sqrt(np.mean(values**2, dtype=float)) / 8 or 1))
+    return np.ascontiguousarray(np.rint(values / step) * step, np.float32)

@@ -1,0 +1,1 @@
+"""Reading and writing images, label tables, result tables and model files."""

@@ -1,0 +1,86 @@
+"""Images from files, Pillow or arrays, as upright grey pixels."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
+
+_SUFFIXES = {
+    ".avif",
+    ".bmp",
+    ".gif",
+    ".heic",
+    ".jpeg",
+    ".jpg",
+    ".pgm",
+    ".png",
+    ".ppm",
+    ".tif",
+    ".tiff",
+    ".webp",
+}
+
+
+def read_grey(source: ImageSource) -> NDArray[np.uint8]:
+    """Return (H, W) pixels of a path, a Pillow image, or a grey, RGB or RGBA array.
+
+    A file that cannot be used raises a ValueError with the cause, without the file's name.
+    """
+    if isinstance(source, np.ndarray):
+        return _from_array(source)
+    if isinstance(source, Image.Image):
+        return _from_pillow(source)
+    try:
+        with Image.open(source) as image:
+            return _from_pillow(image)
+    except UnidentifiedImageError as error:
+        raise ValueError("not an image in a format that Pillow reads") from error
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise ValueError(getattr(error, "strerror", None) or str(error)) from error
+
+
+def _from_pillow(image: Image.Image) -> NDArray[np.uint8]:
+    upright = ImageOps.exif_transpose(image)
+    if upright.mode.startswith(("I", "F")):  # `convert` would clip these to white
+        return _from_array(np.asarray(upright))
+    if upright.mode == "P":
+        upright = upright.convert("RGBA")
+    return np.asarray(upright.convert("L"))
+
+
+def _from_array(array: NDArray[Any]) -> NDArray[np.uint8]:
+    if array.ndim < 2 or array.shape[2:] not in [(), (1,), (3,), (4,)] or array.size == 0:
+        raise ValueError(f"an image has shape (H, W), (H, W, 3) or (H, W, 4), not {array.shape}")
+    if array.dtype != np.uint8:
+        least, most = float(array.min()), float(array.max())
+        if not 0 <= least <= most <= 65535:
+            raise ValueError(f"pixels must lie between 0 and 65535, not {least:g} and {most:g}")
+        white = 1 if most <= 1 else 255 if most <= 255 else 65535
+        array = np.rint(array * np.float32(255 / white)).astype(np.uint8)
+    if array.shape[2:] in [(), (1,)]:
+        return array.reshape(array.shape[:2])
+    return np.asarray(Image.fromarray(array).convert("L"))
+
+
+def find_images(paths: Iterable[Path]) -> Iterator[Path]:
+    """Yield files as they are, and the images anywhere below each folder, in order of name."""
+    for path in paths:
+        if not path.is_dir():
+            yield path
+            continue
+        found = sorted(
+            file
+            for file in path.rglob("*")
+            if file.suffix.lower() in _SUFFIXES
+            and not file.name.startswith(".")
+            and not file.is_dir()
+        )
+        if not found:
+            raise ValueError(f"{path} holds no images")
+        yield from found

@@ -1,0 +1,36 @@
+"""The table that `analyze` writes: a row for each face, as CSV or JSON Lines."""
+
+import csv
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+Row = dict[str, Any]
+
+COLUMNS = (
+    *("path", "frame", "time", "track", "x", "y", "width", "height", "score"),
+    *("age", "age_low", "age_high", "gender", "gender_probability", "yaw", "pitch", "roll"),
+    "status",
+)
+
+
+@contextmanager
+def result_writer(path: Path) -> Iterator[Callable[[Row], object]]:
+    """Give a function that writes one row at once. Columns that a row lacks are empty."""
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".jsonl"):
+        raise ValueError(f"the output must end in .csv or .jsonl, not {path.name}")
+    with path.open("w", 1, encoding="utf-8", errors="surrogateescape", newline="") as file:
+        if suffix == ".jsonl":
+            yield lambda row: print(json.dumps(dict.fromkeys(COLUMNS) | row), file=file)
+        else:
+            writer = csv.DictWriter(file, COLUMNS)
+            writer.writeheader()
+            yield lambda row: writer.writerow(row | {"path": _as_text(row["path"])})
+
+
+def _as_text(path: str) -> str:
+    """Name the same file in a way that no spreadsheet takes for a formula."""
+    return f"./{path}" if path.startswith(("=", "+", "-", "@", "\t", "\r", "\n", " ")) else path

@@ -1,0 +1,1 @@
+"""The recipes behind `faceage train` and the shipped models."""
