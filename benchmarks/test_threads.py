@@ -1,0 +1,41 @@
+"""Each kernel's batch on two threads beside itself on one."""
+
+from functools import partial
+
+import pytest
+
+import inputs
+from faceage_core import kernels
+
+BATCHES = {
+    "LBP codes, 4,000 faces": lambda: (kernels.lbp, inputs.faces(4000)),
+    "LBP histograms, 4,000 faces": lambda: (kernels.lbp_histograms, inputs.faces(4000)),
+    "Ring samples, 200 faces": lambda: (kernels.ring_samples, inputs.faces(200)),
+    "Orientations, 400 faces": lambda: (kernels.orientation_histograms, inputs.faces(400)),
+    "Soft encoding, 64 faces": lambda: (
+        kernels.tree_histograms,
+        inputs.faces(64),
+        inputs.tree(256),
+    ),
+    "Hard encoding, 400 faces": lambda: (
+        partial(kernels.tree_histograms, soft=False),
+        inputs.faces(400),
+        inputs.tree(256),
+    ),
+    "Fitting 35 trees": lambda: (
+        kernels.fit_tree,
+        inputs.ring_vectors(700_000).reshape(35, -1, 25),
+    ),
+    "Triangle areas, 20,000 frames": lambda: (kernels.triangle_areas, *inputs.mesh(20_000, 898)),
+    "K-closest, 2,000 fits": lambda: (
+        kernels.k_closest_fit,
+        inputs.gaze(24_000, 1).reshape(-1, 12, 2),
+        inputs.gaze(280_000, 2).reshape(-1, 140, 2),
+    ),
+}
+
+
+@pytest.mark.parametrize(("name", "workers"), [("ours", 2), ("one thread", 1)])
+@pytest.mark.parametrize("batch", BATCHES)
+def test_two_threads(race, batch, name, workers):
+    race("Two threads", batch, 1.8, name, partial(*BATCHES[batch](), workers=workers))
