@@ -30,7 +30,12 @@ def unit_length(planes):
 
 
 def rings_by_warps(image):
-    """Return (25, H, W); like all peers, it is spared the transposition to (H, W, 25)."""
+    """Return (H, W, 25)."""
+    return cv2.transpose(ring_planes(image).reshape(25, -1)).reshape(*image.shape, 25)
+
+
+def ring_planes(image):
+    """Return (25, H, W)."""
     planes = np.empty((25, *image.shape), np.float32)
     planes[0] = image
     for plane, (y, x) in zip(planes[1:], RING_OFFSETS[1:], strict=True):
@@ -73,7 +78,7 @@ def soft_encoder_by_blas(tree, shape, grid, block=512):
     membership = np.eye(grid[0] * grid[1], dtype=np.float32)[cell_index(shape, grid)]
 
     def encode(image):
-        planes = rings_by_warps(image).reshape(25, -1)
+        planes = ring_planes(image).reshape(25, -1)
         counts = np.zeros((tree.n_codes, membership.shape[1]), np.float32)
         for first in range(0, image.size, block):
             past = tree.directions @ planes[:, first : first + block]
@@ -101,7 +106,7 @@ def hard_encoder_by_numpy(tree, shape, grid):
     cells = cell_index(shape, grid) * tree.n_codes - (tree.n_codes - 1)
 
     def encode(image):
-        vectors = cv2.transpose(rings_by_warps(image).reshape(25, -1))
+        vectors = rings_by_warps(image).reshape(-1, 25)
         nodes = np.zeros(len(vectors), np.intp)
         for _ in range(tree.n_codes.bit_length() - 1):
             projections = np.einsum("nd,nd->n", vectors, tree.directions.take(nodes, axis=0))
@@ -128,7 +133,7 @@ def hard_encoder_by_numba(tree, shape, grid):
     cells = cell_index(shape, grid)
 
     def encode(image):
-        vectors = cv2.transpose(rings_by_warps(image).reshape(25, -1))
+        vectors = rings_by_warps(image).reshape(-1, 25)
         counts = np.zeros((grid[0] * grid[1], tree.n_codes), np.int32)
         return _count_leaves(vectors, tree.directions, tree.thresholds, cells, counts)
 

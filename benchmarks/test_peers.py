@@ -55,7 +55,7 @@ def test_lbp_histograms(race, shape, name):
 def test_ring_samples(race, shape, name):
     image = inputs.image(*shape)
     ours = partial(kernels.ring_samples, image, workers=1)
-    call = ours if name == "ours" else lambda: np.moveaxis(peers.rings_by_warps(image), 0, -1)
+    call = ours if name == "ours" else partial(peers.rings_by_warps, image)
     assert np.abs(race("Ring samples", label(shape), 6, name, call) - ours()).mean() < 1e-3
 
 

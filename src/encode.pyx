@@ -2,27 +2,25 @@
 
 cimport numpy as cnp
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove, memset
 
 from image cimport Band, Images, as_images, cell_edge, cell_of, next_band
 from local_vectors cimport (
-    STRIP_COLUMNS, LocalVectors, begin_strip, from_plan, next_row, open_local, strip_width
+    STRIP_COLUMNS, LocalVectors, begin_strip, from_plan, next_row, open_local, row_room, strip_width
 )
 from scratch cimport Scratch, release, take, take_floats
-from simd cimport LANES, interleave, load, padded, splat, store, sum_lanes, vectors_for, vfloat
-from traversal cimport GROUP, Trees, descend, from_tables, spread
+from simd cimport LANES, padded, splat, sum_lanes, transpose_matrix, vfloat
+from traversal cimport (
+    GROUP, GROUP_PIXELS, Spreader, Trees, descend, from_tables, open_spreader, spread
+)
 
 cnp.import_array()
 
-cdef enum:
-    GROUP_PIXELS = GROUP * LANES
-    QUEUE_LENGTH = GROUP_PIXELS + STRIP_COLUMNS + LANES
-
 # Pixels of one cell that wait until they fill a group for the soft descent.
 cdef struct Queue:
-    float* planes  # (dims, QUEUE_LENGTH)
+    float* vectors
     Py_ssize_t length
-    vfloat* weights
+    Spreader spreader
     vfloat* totals  # one for each code
 
 cdef struct Grid:
@@ -31,45 +29,22 @@ cdef struct Grid:
     float* counts
 
 
-cdef inline void open_root(vfloat* weights, Py_ssize_t pixels) noexcept nogil:
-    cdef float* root = <float*>(weights + GROUP)
-    cdef int i
-    for i in range(GROUP_PIXELS):
-        root[i] = i < pixels
-
-
-cdef void append_row(Queue* queue, const LocalVectors* local) noexcept nogil:
-    cdef Py_ssize_t dim, v
-    for dim in range(local.dims):
-        for v in range(vectors_for(local.columns)):
-            store(
-                queue.planes + dim * QUEUE_LENGTH + queue.length + v * LANES,
-                load(local.planes + dim * local.stride + v * LANES),
-            )
-    queue.length += local.columns
-
-
 cdef void drain(Queue* queue, const Trees* trees, Py_ssize_t tree, Py_ssize_t least) noexcept nogil:
     """Encode groups of pixels while at least `least` are waiting."""
-    cdef const vfloat* leaves = queue.weights + trees.codes * GROUP
-    cdef Py_ssize_t done = 0, code, dim, g
+    cdef const vfloat* leaves = queue.spreader.leaves
+    cdef const float* waiting = queue.vectors
+    cdef Py_ssize_t code, g
     cdef vfloat total
-    cdef float* plane
-    while queue.length - done >= least:
-        open_root(queue.weights, queue.length - done)
-        spread(trees, tree, <vfloat*>(queue.planes + done), QUEUE_LENGTH // LANES, queue.weights)
+    while queue.length >= least:
+        spread(trees, tree, waiting, queue.length, &queue.spreader)
         for code in range(trees.codes):
             total = queue.totals[code]
             for g in range(GROUP):
                 total += leaves[code * GROUP + g]
             queue.totals[code] = total
-        done += GROUP_PIXELS
-    queue.length = max(queue.length - done, 0)
-    if done:
-        for dim in range(trees.dims):
-            plane = queue.planes + dim * QUEUE_LENGTH
-            for g in range(vectors_for(queue.length)):
-                store(plane + g * LANES, load(plane + done + g * LANES))
+        waiting += GROUP_PIXELS * trees.dims
+        queue.length = max(queue.length - GROUP_PIXELS, 0)
+    memmove(queue.vectors, waiting, queue.length * trees.dims * sizeof(float))
 
 
 cdef int soft_histograms(
@@ -81,12 +56,10 @@ cdef int soft_histograms(
     cdef Py_ssize_t row, column, cell, tree, left, right, code, _y
     cdef float* counts
     cdef Band band
-    cdef Queue queue = Queue(
-        take_floats(scratch, trees.dims * QUEUE_LENGTH + GROUP_PIXELS),
-        0,
-        <vfloat*>take_floats(scratch, 2 * trees.nodes * GROUP_PIXELS),
-        <vfloat*>take_floats(scratch, trees.codes * LANES),
-    )
+    cdef Queue queue
+    queue.vectors = take_floats(scratch, row_room(local, strip + 2 * GROUP_PIXELS))
+    queue.length, queue.totals = 0, <vfloat*>take_floats(scratch, trees.codes * LANES)
+    open_spreader(&queue.spreader, scratch, trees)
     open_local(local, scratch, images, strip)
     while next_band(&band, &start, stop, grid.rows):
         left = 0
@@ -103,8 +76,8 @@ cdef int soft_histograms(
                     cell_edge(row, grid.rows, images.height),
                     cell_edge(row + 1, grid.rows, images.height),
                 ):
-                    next_row(local)
-                    append_row(&queue, local)
+                    next_row(local, queue.vectors + queue.length * trees.dims)
+                    queue.length += right - left
                     drain(&queue, trees, tree, GROUP_PIXELS)
                 drain(&queue, trees, tree, 1)
                 counts = grid.counts + (band.image * grid.rows * grid.columns + cell) * trees.codes
@@ -119,9 +92,11 @@ cdef int hard_histograms(
     const Images* images, LocalVectors* local, const Trees* trees, const Grid* grid,
     Scratch* scratch, Py_ssize_t start, Py_ssize_t stop,
 ) except -1 nogil:
-    cdef Py_ssize_t strip = strip_width(images.width), stride = padded(trees.dims)
+    cdef Py_ssize_t strip = strip_width(images.width)
     cdef Py_ssize_t row_bins = grid.columns * trees.codes, row, column, left, columns, x, _y, i
-    cdef float* vectors = take_floats(scratch, padded(strip) * stride)
+    if local.is_rings:
+        local.stride = padded(local.dims)  # aligned vectors load faster
+    cdef float* vectors = take_floats(scratch, row_room(local, strip))
     # Counted in integers: a float stops counting at 2^24.
     cdef int32_t* tally = <int32_t*>take(scratch, row_bins * sizeof(int32_t))
     cdef int32_t first_nodes[STRIP_COLUMNS]
@@ -148,9 +123,8 @@ cdef int hard_histograms(
                     cell_edge(row, grid.rows, images.height),
                     cell_edge(row + 1, grid.rows, images.height),
                 ):
-                    next_row(local)
-                    interleave(local.planes, local.stride, trees.dims, columns, vectors, stride)
-                    descend(trees, vectors, columns, first_nodes, codes)
+                    next_row(local, vectors)
+                    descend(trees, vectors, local.stride, columns, first_nodes, codes)
                     for x in range(columns):
                         tally[first_bins[x] + codes[x]] += 1
                 counts = grid.counts + (band.image * grid.rows + row) * row_bins
@@ -186,7 +160,7 @@ def codes(
 ):
     """Write the hard codes of the vectors start..stop."""
     cdef Trees trees = from_tables(tables)
-    cdef Py_ssize_t stride = padded(trees.dims), count, i
+    cdef Py_ssize_t dims = trees.dims, count
     cdef int32_t first_nodes[STRIP_COLUMNS]
     cdef int32_t found[STRIP_COLUMNS]
     cdef Scratch scratch = Scratch(NULL)
@@ -194,12 +168,11 @@ def codes(
     memset(first_nodes, 0, sizeof(first_nodes))
     with nogil:
         try:
-            rows = take_floats(&scratch, STRIP_COLUMNS * stride)
+            rows = take_floats(&scratch, STRIP_COLUMNS * dims + LANES)
             while start < stop:
                 count = min(stop - start, STRIP_COLUMNS)
-                for i in range(count):
-                    memcpy(rows + i * stride, &vectors[start + i, 0], trees.dims * sizeof(float))
-                descend(&trees, rows, count, first_nodes, found)
+                memcpy(rows, &vectors[start, 0], count * dims * sizeof(float))
+                descend(&trees, rows, dims, count, first_nodes, found)
                 memcpy(&out[start], found, count * sizeof(int32_t))
                 start += count
         finally:
@@ -211,27 +184,24 @@ def weights(
 ):
     """Write the soft weights of the vectors start..stop over all codes."""
     cdef Trees trees = from_tables(tables)
-    cdef Py_ssize_t n_codes = trees.codes, count, i, dim
+    cdef Py_ssize_t n_codes = trees.codes, count
     cdef Scratch scratch = Scratch(NULL)
-    cdef float* planes
-    cdef float* nodes
+    cdef Spreader spreader
     cdef float* rows
+    cdef float* found
     with nogil:
         try:
-            planes = take_floats(&scratch, trees.dims * GROUP_PIXELS)
-            nodes = take_floats(&scratch, (2 * trees.nodes + LANES) * GROUP_PIXELS)
-            rows = take_floats(&scratch, GROUP_PIXELS * n_codes + LANES)
-            open_root(<vfloat*>nodes, GROUP_PIXELS)
+            open_spreader(&spreader, &scratch, &trees)
+            rows = take_floats(&scratch, GROUP_PIXELS * trees.dims + LANES)
+            found = take_floats(&scratch, GROUP_PIXELS * n_codes + LANES)
             while start < stop:
                 count = min(stop - start, GROUP_PIXELS)
-                for i in range(count):
-                    for dim in range(trees.dims):
-                        planes[dim * GROUP_PIXELS + i] = vectors[start + i, dim]
-                spread(&trees, 0, <vfloat*>planes, GROUP, <vfloat*>nodes)
-                interleave(
-                    nodes + n_codes * GROUP_PIXELS, GROUP_PIXELS, n_codes, count, rows, n_codes
+                memcpy(rows, &vectors[start, 0], count * trees.dims * sizeof(float))
+                spread(&trees, 0, rows, count, &spreader)
+                transpose_matrix(
+                    <float*>spreader.leaves, GROUP_PIXELS, n_codes, count, found, n_codes, NULL
                 )
-                memcpy(&out[start, 0], rows, count * n_codes * sizeof(float))
+                memcpy(&out[start, 0], found, count * n_codes * sizeof(float))
                 start += count
         finally:
             release(&scratch)

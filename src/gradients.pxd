@@ -1,10 +1,12 @@
 # Orientation histograms of the gradients in a block around every pixel of a row.
-# Each row of gradients votes once, into one plane a bin; a block's histogram is a box sum of votes.
+# Each row of gradients votes once, into (pixels, bins); a block's histogram is a box sum of votes.
 # The sums are direct, since running sums would drift and depend on where a thread started.
+
+from libc.stdint cimport int32_t
 
 from scratch cimport Scratch, take, take_floats
 from simd cimport (
-    LANES, if_less, load, padded, splat, store, vabs, vectors_for, vfloat, vmax, vmin, vsqrt
+    LANES, if_less, load, padded, pick, splat, store, vabs, vectors_for, vfloat, vmax, vmin, vsqrt
 )
 from window cimport recycle_top
 
@@ -17,28 +19,39 @@ cdef struct Gradients:
     const float* derivative  # antisymmetric
     Py_ssize_t block
     Py_ssize_t bins
-    Py_ssize_t stride        # between the planes of a row of votes
     float* smoothed
     float* differenced
+    int32_t* pixel_of        # for each of the votes of LANES pixels
+    float* bin_of
     float** votes            # the last `block` rows
     float* column_sums
-    float** shifted_sums     # column_sums + 0, 1, ... block - 1
+    float* pair_sums         # of two columns side by side
+    float* pair_terms[2]
+    float** block_terms
 
 
 cdef inline int allocate_gradients(
     Gradients* g, Scratch* scratch, Py_ssize_t max_columns
 ) except -1 nogil:
-    cdef Py_ssize_t row, i
-    g.stride = padded(max_columns + g.block - 1)
-    row = g.bins * g.stride + SUMS_AT_ONCE * LANES
-    g.smoothed = take_floats(scratch, g.stride + padded(g.taps))
-    g.differenced = take_floats(scratch, g.stride + padded(g.taps))
-    g.column_sums = take_floats(scratch, row + g.block)
+    cdef Py_ssize_t columns = padded(max_columns + g.block), bins = g.bins, i
+    cdef Py_ssize_t row = columns * bins + SUMS_AT_ONCE * LANES
+    g.smoothed = take_floats(scratch, columns + padded(g.taps))
+    g.differenced = take_floats(scratch, columns + padded(g.taps))
+    g.pixel_of = <int32_t*>take(scratch, LANES * bins * sizeof(int32_t))
+    g.bin_of = take_floats(scratch, LANES * bins)
+    for i in range(LANES * bins):
+        g.pixel_of[i], g.bin_of[i] = i // bins, i % bins
     g.votes = <float**>take(scratch, g.block * sizeof(float*))
-    g.shifted_sums = <float**>take(scratch, g.block * sizeof(float*))
+    g.votes[0] = take_floats(scratch, g.block * row)
+    g.column_sums, g.pair_sums = take_floats(scratch, row), take_floats(scratch, row)
+    g.pair_terms[0], g.pair_terms[1] = g.column_sums, g.column_sums + bins
+    g.block_terms = <float**>take(scratch, g.block * sizeof(float*))
     for i in range(g.block):
-        g.votes[i] = take_floats(scratch, row)
-        g.shifted_sums[i] = g.column_sums + i
+        g.votes[i] = g.votes[0] + i * row
+    for i in range(g.block // 2):
+        g.block_terms[i] = g.pair_sums + 2 * i * bins
+    if g.block % 2:
+        g.block_terms[g.block // 2] = g.column_sums + (g.block - 1) * bins
     return 0
 
 
@@ -94,25 +107,26 @@ cdef inline void filter_rows(const Gradients* g, Py_ssize_t count) noexcept nogi
 
 cdef inline void vote(const Gradients* g, float** window, Py_ssize_t columns) noexcept nogil:
     """Share each magnitude of the window's middle row between the two nearest bins."""
-    cdef Py_ssize_t count = columns + g.block - 1, bins = g.bins, stride = g.stride, v, b
-    cdef float* votes = recycle_top(g.votes, g.block)
+    cdef Py_ssize_t count = columns + g.block - 1, bins = g.bins, v, i
+    cdef vfloat* votes = <vfloat*>recycle_top(g.votes, g.block)
     cdef vfloat* magnitudes = <vfloat*>g.smoothed
     cdef vfloat* positions = <vfloat*>g.differenced
-    cdef vfloat zero = splat(0), x, y, magnitude, offset, first
+    cdef const int32_t* pixel_of = g.pixel_of
+    cdef const vfloat* bin_of = <vfloat*>g.bin_of
+    cdef vfloat circle = splat(bins), bins_per_eighth = splat(bins / 8.0 if bins > 1 else 0)
+    cdef vfloat x, y, magnitude, distance
     filter_columns(g, window, count + g.taps - 1)
     filter_rows(g, count)
     for v in range(vectors_for(count)):
         x, y = magnitudes[v], positions[v]
         magnitudes[v] = vsqrt(x * x + y * y)
-        positions[v] = eighth_turns(x, y) * splat(bins / 8.0)
+        positions[v] = eighth_turns(x, y) * bins_per_eighth
     for v in range(vectors_for(count)):
-        magnitude, offset = magnitudes[v], positions[v]
-        first = vmax(magnitude - magnitude * offset, zero)
-        for b in range(1, bins):
-            offset -= splat(1)
-            store(votes + b * stride, vmax(magnitude - magnitude * vabs(offset), zero))
-        store(votes, first + vmax(magnitude * offset, zero))  # the circle closes at bin 0
-        votes += LANES
+        for i in range(bins):
+            magnitude = pick(<float*>(magnitudes + v), pixel_of + i * LANES)
+            distance = vabs(pick(<float*>(positions + v), pixel_of + i * LANES) - bin_of[i])
+            distance = vmin(distance, circle - distance)
+            votes[v * bins + i] = vmax(magnitude - magnitude * distance, splat(0))
 
 
 cdef inline void add_rows(
@@ -131,7 +145,7 @@ cdef inline void add_rows(
         x += SUMS_AT_ONCE * LANES
 
 
-cdef inline void sum_votes(const Gradients* g, float* planes) noexcept nogil:
-    """Write the row's histograms as planes that are `g.stride` apart."""
-    add_rows(g.votes, g.block, g.bins * g.stride, g.column_sums)
-    add_rows(g.shifted_sums, g.block, g.bins * g.stride, planes)
+cdef inline void sum_votes(Gradients* g, Py_ssize_t columns, float* target) noexcept nogil:
+    add_rows(g.votes, g.block, (columns + g.block - 1) * g.bins, g.column_sums)
+    add_rows(g.pair_terms, 2, (columns + g.block - 2) * g.bins, g.pair_sums)
+    add_rows(g.block_terms, (g.block + 1) // 2, columns * g.bins, target)

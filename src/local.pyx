@@ -4,9 +4,10 @@ cimport numpy as cnp
 from libc.string cimport memcpy
 
 from image cimport Band, Images, as_images, next_band
-from local_vectors cimport LocalVectors, begin_strip, from_plan, next_row, open_local, strip_width
+from local_vectors cimport (
+    LocalVectors, begin_strip, from_plan, next_row, open_local, row_room, strip_width
+)
 from scratch cimport Scratch, release, take_floats
-from simd cimport LANES, interleave, padded
 
 cnp.import_array()
 
@@ -18,22 +19,31 @@ def vectors(
     cdef Images images = as_images(array)
     cdef LocalVectors local = from_plan(plan)
     cdef Py_ssize_t strip = strip_width(images.width), dims = local.dims, left, columns, y
+    cdef Py_ssize_t unwritten
     cdef Scratch scratch = Scratch(NULL)
     cdef Band band
     cdef float* row
+    cdef float* target
     with nogil:
         try:
             open_local(&local, &scratch, &images, strip)
-            row = take_floats(&scratch, padded(strip) * dims + LANES)
+            row = take_floats(&scratch, row_room(&local, strip))
             while next_band(&band, &start, stop, images.height):
                 left = 0
                 while left < images.width:
                     columns = min(strip, images.width - left)
                     begin_strip(&local, band.image, band.top, left, columns)
                     for y in range(band.top, band.bottom):
-                        next_row(&local)
-                        interleave(local.planes, local.stride, dims, columns, row, dims)
-                        memcpy(&out[band.image, y, left, 0], row, columns * dims * sizeof(float))
+                        # A row may spill only over pixels that this call is yet to write.
+                        unwritten = images.width - left
+                        if columns == images.width:
+                            unwritten *= band.bottom - y
+                        target = &out[band.image, y, left, 0]
+                        if row_room(&local, columns) <= unwritten * dims:
+                            next_row(&local, target)
+                        else:
+                            next_row(&local, row)
+                            memcpy(target, row, columns * dims * sizeof(float))
                     left += columns
         finally:
             release(&scratch)

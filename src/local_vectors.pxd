@@ -1,15 +1,14 @@
 # Streams the local vector of each pixel, ring samples or an orientation histogram, row by row down
-# a strip of an image. A row stays in the first-level cache as one plane for each dimension.
+# a strip of an image that is narrow enough for the first-level cache.
 
 cimport numpy as cnp
-from libc.math cimport sqrt
 from libc.stdint cimport int32_t
 
-from gradients cimport Gradients, allocate_gradients, sum_votes, vote
+from gradients cimport SUMS_AT_ONCE, Gradients, allocate_gradients, sum_votes, vote
 from image cimport Images
-from rings cimport Rings, sample_rings
-from scratch cimport Scratch, take_floats
-from simd cimport LANES, if_less, padded, splat, vectors_for, vfloat, vsqrt
+from rings cimport Rings, allocate_rings, sample_rings
+from scratch cimport Scratch
+from simd cimport LANES, padded
 from window cimport Window, open_window, place_window, slide
 
 cdef enum:
@@ -17,14 +16,12 @@ cdef enum:
 
 cdef struct LocalVectors:
     Py_ssize_t dims
+    Py_ssize_t stride  # from one vector to the next
     bint is_rings
-    bint normalize
     Rings rings
     Gradients gradients
     Window window
     Py_ssize_t columns
-    float* planes
-    Py_ssize_t stride
 
 
 cdef inline LocalVectors from_plan(object plan):
@@ -32,11 +29,12 @@ cdef inline LocalVectors from_plan(object plan):
     cdef LocalVectors local
     cdef cnp.ndarray first, second
     cdef Py_ssize_t size
-    local.is_rings, local.dims, local.normalize, size, first, second = plan
+    local.is_rings, local.dims, size, first, second = plan
+    local.stride = local.dims
     if local.is_rings:
-        local.rings = Rings(
-            local.dims, size, <int32_t*>cnp.PyArray_DATA(first), <float*>cnp.PyArray_DATA(second)
-        )
+        local.rings.points, local.rings.reach = local.dims, size
+        local.rings.corners = <int32_t*>cnp.PyArray_DATA(first)
+        local.rings.weights = <float*>cnp.PyArray_DATA(second)
     else:
         local.gradients.bins, local.gradients.block = local.dims, size
         local.gradients.taps = cnp.PyArray_SIZE(first)
@@ -54,15 +52,19 @@ cdef inline Py_ssize_t strip_width(Py_ssize_t width) noexcept nogil:
 cdef inline int open_local(
     LocalVectors* local, Scratch* scratch, const Images* images, Py_ssize_t max_columns
 ) except -1 nogil:
-    cdef Py_ssize_t size
+    cdef Py_ssize_t size, block = 1
     if local.is_rings:
-        size, local.stride = 2 * local.rings.reach + 1, padded(max_columns)
+        allocate_rings(&local.rings, scratch, max_columns)
+        size = 2 * local.rings.reach + 1
     else:
         allocate_gradients(&local.gradients, scratch, max_columns)
-        size, local.stride = local.gradients.taps, local.gradients.stride
-    open_window(&local.window, scratch, images, size, local.stride + size)
-    local.planes = take_floats(scratch, padded(local.dims) * local.stride + 4 * LANES)
-    return 0
+        size, block = local.gradients.taps, local.gradients.block
+    return open_window(&local.window, scratch, images, size, max_columns + size + block)
+
+
+cdef inline Py_ssize_t row_room(const LocalVectors* local, Py_ssize_t columns) noexcept nogil:
+    """How many floats `next_row` may write, which is more than the row holds."""
+    return padded(columns) * local.stride + SUMS_AT_ONCE * LANES
 
 
 cdef inline void begin_strip(
@@ -79,29 +81,10 @@ cdef inline void begin_strip(
         vote(&local.gradients, local.window.rows, columns)
 
 
-cdef inline void normalize(const LocalVectors* local) noexcept nogil:
-    # Black samples become the flat vector, as any even grey does. No gradient stays no gradient.
-    cdef vfloat flat = splat(1 / sqrt(local.dims) if local.is_rings else 0)
-    cdef vfloat zero = splat(0), least = splat(1e-36), squares, scale, fill
-    cdef Py_ssize_t dims = local.dims, stride = local.stride // LANES, v, dim
-    cdef vfloat* column
-    for v in range(vectors_for(local.columns)):
-        column, squares = <vfloat*>local.planes + v, zero
-        for dim in range(dims):
-            squares += column[dim * stride] * column[dim * stride]
-        scale = if_less(squares, least, zero, splat(1) / vsqrt(squares))
-        fill = if_less(squares, least, flat, zero)
-        for dim in range(dims):
-            column[dim * stride] = column[dim * stride] * scale + fill
-
-
-cdef inline void next_row(LocalVectors* local) noexcept nogil:
-    """Fill `local.planes` with the vectors of the strip's next row."""
+cdef inline void next_row(LocalVectors* local, float* target) noexcept nogil:
     slide(&local.window)
     if local.is_rings:
-        sample_rings(&local.rings, local.window.rows, local.columns, local.planes, local.stride)
+        sample_rings(&local.rings, local.window.rows, local.columns, target, local.stride)
     else:
         vote(&local.gradients, local.window.rows, local.columns)
-        sum_votes(&local.gradients, local.planes)
-    if local.normalize:
-        normalize(local)
+        sum_votes(&local.gradients, local.columns, target)

@@ -1,44 +1,80 @@
-# Bilinear samples on rings around every pixel of a row.
+# Unit vectors of bilinear samples on rings around every pixel of a row.
+# Each point of the rings is sampled into a plane of its own; a transposition makes the vectors.
 
 from libc.stdint cimport int32_t
 
-from simd cimport LANES, load, splat, store, vectors_for, vfloat
+from scratch cimport Scratch, take_floats
+from simd cimport (
+    LANES, any_less, if_less, load, padded, splat, transpose_matrix, vectors_for, vfloat, vsqrt
+)
 
 cdef struct Rings:
     Py_ssize_t points
     Py_ssize_t reach
     const int32_t* corners  # (points, 4): near y, far y, near x, far x
     const float* weights    # (points, 4)
+    Py_ssize_t stride       # between planes, in vectors
+    vfloat* planes
+    vfloat* scales
+
+
+cdef inline int allocate_rings(
+    Rings* rings, Scratch* scratch, Py_ssize_t max_columns
+) except -1 nogil:
+    rings.stride = vectors_for(max_columns)
+    rings.planes = <vfloat*>take_floats(scratch, padded(rings.points) * padded(max_columns))
+    rings.scales = <vfloat*>take_floats(scratch, padded(max_columns))
+    return 0
+
+
+cdef inline void sample_point(
+    float** rows, Py_ssize_t left, const int32_t* corners, const float* weights,
+    Py_ssize_t vectors, vfloat* plane,
+) noexcept nogil:
+    cdef const float* a = rows[corners[0]] + left + corners[2]
+    cdef const float* b = rows[corners[0]] + left + corners[3]
+    cdef const float* c = rows[corners[1]] + left + corners[2]
+    cdef const float* d = rows[corners[1]] + left + corners[3]
+    cdef vfloat wa = splat(weights[0]), wb = splat(weights[1])
+    cdef vfloat wc = splat(weights[2]), wd = splat(weights[3])
+    cdef Py_ssize_t v, x
+    if a == d:
+        for v in range(vectors):
+            plane[v] = load(a + v * LANES)
+        return
+    for v in range(vectors):
+        x = v * LANES
+        plane[v] = wa * load(a + x) + wb * load(b + x) + wc * load(c + x) + wd * load(d + x)
+
+
+cdef inline vfloat unit_scale(vfloat* samples, Py_ssize_t points, Py_ssize_t stride) noexcept nogil:
+    """Return one over each lane's length, after turning black lanes into an even grey."""
+    cdef vfloat least = splat(1e-36), squares = samples[0] * samples[0], others = splat(0)
+    cdef Py_ssize_t point
+    for point in range(1, points - 1, 2):
+        squares += samples[point * stride] * samples[point * stride]
+        others += samples[(point + 1) * stride] * samples[(point + 1) * stride]
+    if points % 2 == 0:
+        others += samples[(points - 1) * stride] * samples[(points - 1) * stride]
+    squares += others
+    if any_less(squares, least):
+        for point in range(points):
+            samples[point * stride] = if_less(squares, least, splat(1), samples[point * stride])
+        squares = if_less(squares, least, splat(points), squares)
+    return splat(1) / vsqrt(squares)
 
 
 cdef inline void sample_rings(
-    const Rings* rings, float** window, Py_ssize_t columns, float* planes, Py_ssize_t plane_stride
+    const Rings* rings, float** window, Py_ssize_t columns, float* target, Py_ssize_t target_stride
 ) noexcept nogil:
-    cdef float** rows = window + rings.reach
-    cdef const int32_t* corners
-    cdef const float* a
-    cdef const float* b
-    cdef const float* c
-    cdef const float* d
-    cdef float* plane
-    cdef vfloat wa, wb, wc, wd
-    cdef Py_ssize_t point, v, x
-    for point in range(rings.points):
-        corners, plane = rings.corners + 4 * point, planes + point * plane_stride
-        a = rows[corners[0]] + rings.reach + corners[2]
-        d = rows[corners[1]] + rings.reach + corners[3]
-        if a == d:
-            for v in range(vectors_for(columns)):
-                x = v * LANES
-                store(plane + x, load(a + x))
-            continue
-        b = rows[corners[0]] + rings.reach + corners[3]
-        c = rows[corners[1]] + rings.reach + corners[2]
-        wa, wb = splat(rings.weights[4 * point]), splat(rings.weights[4 * point + 1])
-        wc, wd = splat(rings.weights[4 * point + 2]), splat(rings.weights[4 * point + 3])
-        for v in range(vectors_for(columns)):
-            x = v * LANES
-            store(
-                plane + x,
-                wa * load(a + x) + wb * load(b + x) + wc * load(c + x) + wd * load(d + x),
-            )
+    cdef Py_ssize_t points = rings.points, stride = rings.stride, point, v
+    for point in range(points):
+        sample_point(
+            window + rings.reach, rings.reach, rings.corners + 4 * point, rings.weights + 4 * point,
+            vectors_for(columns), rings.planes + point * stride,
+        )
+    for v in range(vectors_for(columns)):
+        rings.scales[v] = unit_scale(rings.planes + v, points, stride)
+    transpose_matrix(
+        <float*>rings.planes, stride * LANES, points, columns, target, target_stride, rings.scales
+    )

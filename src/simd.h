@@ -8,21 +8,15 @@
 #if defined(__AVX512F__)
 #define LANES 16
 #define X86(op) _mm512_##op
-#define EACH_LANE(f, ...) FOUR(f, 0, __VA_ARGS__), FOUR(f, 4, __VA_ARGS__), \
-                          FOUR(f, 8, __VA_ARGS__), FOUR(f, 12, __VA_ARGS__)
 #elif defined(__AVX2__)
 #define LANES 8
 #define X86(op) _mm256_##op
-#define EACH_LANE(f, ...) FOUR(f, 0, __VA_ARGS__), FOUR(f, 4, __VA_ARGS__)
 #else
 #define LANES 4
-#define EACH_LANE(f, ...) FOUR(f, 0, __VA_ARGS__)
 #ifdef __SSE2__
 #define X86(op) _mm_##op
 #endif
 #endif
-#define FOUR(f, i, ...) f(i, __VA_ARGS__), f(i + 1, __VA_ARGS__), \
-                        f(i + 2, __VA_ARGS__), f(i + 3, __VA_ARGS__)
 #define DOUBLE_LANES (LANES / 2)
 
 #ifdef X86
@@ -44,8 +38,7 @@ INLINE void store(float *to, vfloat v) { *(loose_vfloat *)to = v; }
 INLINE vdouble load_doubles(const double *from) { return *(const loose_vdouble *)from; }
 INLINE void store_doubles(double *to, vdouble v) { *(loose_vdouble *)to = v; }
 
-#define SAME(i, x) x
-INLINE vfloat splat(float x) { return (vfloat){EACH_LANE(SAME, x)}; }
+INLINE vfloat splat(float x) { return x - (vfloat){0}; }
 
 /* a < b ? x : y, lane by lane. */
 INLINE vfloat if_less(vfloat a, vfloat b, vfloat x, vfloat y) {
@@ -61,10 +54,12 @@ INLINE vfloat vabs(vfloat v) { return (vfloat)((vint)v & INT32_MAX); }
 #define vsqrt X86(sqrt_ps)
 #define sqrt_doubles X86(sqrt_pd)
 #else
-#define ROOT(i, v) __builtin_sqrtf(v[i])
 INLINE vfloat vmin(vfloat a, vfloat b) { return if_less(a, b, a, b); }
 INLINE vfloat vmax(vfloat a, vfloat b) { return if_less(b, a, a, b); }
-INLINE vfloat vsqrt(vfloat v) { return (vfloat){EACH_LANE(ROOT, v)}; }
+INLINE vfloat vsqrt(vfloat v) {
+    for (int i = 0; i < LANES; i++) v[i] = __builtin_sqrtf(v[i]);
+    return v;
+}
 INLINE vdouble sqrt_doubles(vdouble v) {
     return (vdouble){__builtin_sqrt(v[0]), __builtin_sqrt(v[1])};
 }
@@ -86,62 +81,88 @@ INLINE vfloat add_to_exponent(vfloat v, vfloat exponent) {
     return (vfloat)((vbits)v + ((vbits)exponent << 23));
 }
 
-#ifdef __clang__
-#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+/* (x, 0, 0, ...) */
+INLINE vfloat first_lane(float x) { return (vfloat){x}; }
+
+/* Lane i of the result is values[picks[i]], where every pick is below LANES. */
+INLINE vfloat pick(const float *values, const int32_t *picks) {
+#if LANES == 16
+    return _mm512_permutexvar_ps(_mm512_loadu_si512(picks), load(values));
+#elif LANES == 8
+    return _mm256_permutevar8x32_ps(load(values), _mm256_loadu_si256((const __m256i *)picks));
 #else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (vint){__VA_ARGS__})
+    return (vfloat){values[picks[0]], values[picks[1]], values[picks[2]], values[picks[3]]};
+#endif
+}
+
+/* Transposing and summing are both rounds of one step: deal the items of two vectors out into the
+   even ones and the odd ones. Items are floats or doubles within each 16-byte block, which is
+   cheap, and then whole blocks. */
+#ifdef X86
+#define EVEN_FLOATS(a, b) X86(shuffle_ps)(a, b, 0x88)
+#define ODD_FLOATS(a, b) X86(shuffle_ps)(a, b, 0xdd)
+#define EVEN_DOUBLES(a, b) X86(unpacklo_pd)((vdouble)a, (vdouble)b)
+#define ODD_DOUBLES(a, b) X86(unpackhi_pd)((vdouble)a, (vdouble)b)
+#else
+#define EVEN_FLOATS(a, b) ((vfloat){a[0], a[2], b[0], b[2]})
+#define ODD_FLOATS(a, b) ((vfloat){a[1], a[3], b[1], b[3]})
+#define EVEN_DOUBLES(a, b) ((vfloat){a[0], a[1], b[0], b[1]})
+#define ODD_DOUBLES(a, b) ((vfloat){a[2], a[3], b[2], b[3]})
+#endif
+#if LANES == 16
+#define EVEN_BLOCKS(a, b) _mm512_shuffle_f32x4(a, b, 0x88)
+#define ODD_BLOCKS(a, b) _mm512_shuffle_f32x4(a, b, 0xdd)
+#elif LANES == 8
+#define EVEN_BLOCKS(a, b) _mm256_permute2f128_ps(a, b, 0x20)
+#define ODD_BLOCKS(a, b) _mm256_permute2f128_ps(a, b, 0x31)
+#else
+#define EVEN_BLOCKS(a, b) a
+#define ODD_BLOCKS(a, b) b
 #endif
 
-/* Of two vectors cut into runs of `run` lanes: the even runs of both, and the odd runs of both. */
-#define EVEN_RUNS(i, run) ((i) & (run) ? LANES + (i) - (run) : (i))
-#define ODD_RUNS(i, run) ((i) & (run) ? LANES + (i) : ((i) + (run)) % LANES)
-#define EVEN(a, b, run) SHUFFLE(a, b, EACH_LANE(EVEN_RUNS, run))
-#define ODD(a, b, run) SHUFFLE(a, b, EACH_LANE(ODD_RUNS, run))
-
 #define UNROLLED _Pragma("GCC unroll 16")
-#define EXCHANGE(rows, count, run, apart) \
-    UNROLLED for (int i = 0; i < (count); i++) \
-        if ((run) < LANES && !(i & (apart))) { \
-            vfloat a = (vfloat)rows[i], b = (vfloat)rows[i + (apart)]; \
-            rows[i] = (__typeof__(rows[0]))EVEN(a, b, run); \
-            rows[i + (apart)] = (__typeof__(rows[0]))ODD(a, b, run); \
+
+#define DEAL(type, items, rows, count, apart) \
+    UNROLLED for (int i = 0; i < count; i++) \
+        if (apart < count && !(i & apart)) { \
+            vfloat a = (vfloat)rows[i], b = (vfloat)rows[i + apart]; \
+            rows[i] = (type)EVEN_##items(a, b); \
+            rows[i + apart] = (type)ODD_##items(a, b); \
         }
 
-/* Transpose a square of LANES vectors in place. */
+/* Transpose a square of vectors in place. */
 INLINE void transpose(vfloat *rows) {
-    EXCHANGE(rows, LANES, 1, 1)
-    EXCHANGE(rows, LANES, 2, 2)
-    EXCHANGE(rows, LANES, 4, 4)
-    EXCHANGE(rows, LANES, 8, 8)
+    DEAL(vfloat, FLOATS, rows, LANES, 1)
+    DEAL(vfloat, FLOATS, rows, LANES, 2)
+    DEAL(vfloat, BLOCKS, rows, LANES, 4)
+    DEAL(vfloat, BLOCKS, rows, LANES, 8)
 }
 
 INLINE void transpose_doubles(vdouble *rows) {
-    EXCHANGE(rows, DOUBLE_LANES, 2, 1)
-    EXCHANGE(rows, DOUBLE_LANES, 4, 2)
-    EXCHANGE(rows, DOUBLE_LANES, 8, 4)
+    DEAL(vdouble, DOUBLES, rows, DOUBLE_LANES, 1)
+    DEAL(vdouble, BLOCKS, rows, DOUBLE_LANES, 2)
+    DEAL(vdouble, BLOCKS, rows, DOUBLE_LANES, 4)
 }
 
-#define FOLD(rows, run) \
-    UNROLLED for (int i = 0; i < (run) && (run) < LANES; i++) \
-        rows[i] = EVEN(rows[i], rows[i + (run)], run) + ODD(rows[i], rows[i + (run)], run);
+#define FOLD(items, a, b) ((vfloat)EVEN_##items(a, b) + (vfloat)ODD_##items(a, b))
 
-/* Lane i of the result is the sum of the lanes of rows[i]. Overwrites the LANES rows. */
-INLINE vfloat sum_each(vfloat *rows) {
-    FOLD(rows, 8)
-    FOLD(rows, 4)
-    FOLD(rows, 2)
-    FOLD(rows, 1)
-    return rows[0];
+INLINE vfloat fold_four(const vfloat *rows) {
+    vfloat a = FOLD(FLOATS, rows[0], rows[1]), b = FOLD(FLOATS, rows[2], rows[3]);
+    return FOLD(FLOATS, a, b);
 }
 
-#define ADD_HALVES(v, run) if ((run) < LANES) v = EVEN(v, v, run) + ODD(v, v, run);
+/* Lane i of the result is the sum of the lanes of rows[i], for LANES rows. */
+INLINE vfloat sum_each(const vfloat *rows) {
+    vfloat sums[LANES / 4];
+    UNROLLED for (int i = 0; i < LANES / 4; i++) sums[i] = fold_four(rows + 4 * i);
+    UNROLLED for (int count = LANES / 8; count > 0; count /= 2)
+        UNROLLED for (int i = 0; i < count; i++) sums[i] = FOLD(BLOCKS, sums[2 * i], sums[2 * i + 1]);
+    return sums[0];
+}
 
 INLINE float sum_lanes(vfloat v) {
-    ADD_HALVES(v, 8)
-    ADD_HALVES(v, 4)
-    ADD_HALVES(v, 2)
-    ADD_HALVES(v, 1)
-    return v[0];
+    UNROLLED for (int count = LANES / 8; count > 0; count /= 2) v = FOLD(BLOCKS, v, v);
+    return (v[0] + v[1]) + (v[2] + v[3]);
 }
 
 #endif

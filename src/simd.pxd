@@ -1,5 +1,8 @@
 # Cython takes the vector types for scalars, so their arithmetic reaches C as written.
 
+from libc.stdint cimport int32_t
+
+
 cdef extern from "simd.h" nogil:
     enum:
         LANES
@@ -13,6 +16,8 @@ cdef extern from "simd.h" nogil:
     vdouble load_doubles(const double* source)
     void store_doubles(double* target, vdouble v)
     vfloat splat(float x)
+    vfloat first_lane(float x)
+    vfloat pick(const float* values, const int32_t* picks)
     vfloat if_less(vfloat a, vfloat b, vfloat x, vfloat y)
     bint any_less(vfloat a, vfloat b)
     vfloat vabs(vfloat v)
@@ -23,7 +28,7 @@ cdef extern from "simd.h" nogil:
     vfloat add_to_exponent(vfloat v, vfloat exponent)
     void transpose(vfloat* rows)
     void transpose_doubles(vdouble* rows)
-    vfloat sum_each(vfloat* rows)
+    vfloat sum_each(const vfloat* rows)
     float sum_lanes(vfloat v)
     void prefetch "__builtin_prefetch"(const void* address)
 
@@ -36,21 +41,25 @@ cdef inline Py_ssize_t padded(Py_ssize_t floats) noexcept nogil:
     return vectors_for(floats) * LANES
 
 
-cdef inline void interleave(
-    const float* planes, Py_ssize_t plane_stride, Py_ssize_t dims, Py_ssize_t count,
-    float* rows, Py_ssize_t row_stride,
+cdef inline void transpose_matrix(
+    const float* source, Py_ssize_t source_stride, Py_ssize_t rows, Py_ssize_t columns,
+    float* target, Py_ssize_t target_stride, const vfloat* scales,
 ) noexcept nogil:
-    """Turn `dims` planes of `count` values into `count` rows of `dims` values.
+    """Transpose `rows` x `columns` values, multiplying each column by its scale if there are any.
 
-    Reads and writes whole squares: both buffers need room for padded `dims` and `count`.
+    Reads and writes whole squares: both buffers need room for padded `rows` and `columns`.
     """
     cdef vfloat square[LANES]
+    cdef vfloat scale
     cdef Py_ssize_t v, part, lane
-    for v in range(vectors_for(count)):
-        # Last dimensions first, so that what spills past a row is overwritten by the next.
-        for part in reversed(range(vectors_for(dims))):
+    for v in range(vectors_for(columns)):
+        scale = scales[v] if scales else splat(1)
+        # Last rows first, so that what spills past a target row is overwritten by the next.
+        for part in reversed(range(vectors_for(rows))):
             for lane in range(LANES):
-                square[lane] = load(planes + (part * LANES + lane) * plane_stride + v * LANES)
+                square[lane] = scale * load(
+                    source + (part * LANES + lane) * source_stride + v * LANES
+                )
             transpose(square)
             for lane in range(LANES):
-                store(rows + (v * LANES + lane) * row_stride + part * LANES, square[lane])
+                store(target + (v * LANES + lane) * target_stride + part * LANES, square[lane])

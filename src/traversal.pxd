@@ -4,18 +4,21 @@
 cimport numpy as cnp
 from libc.stdint cimport int32_t
 
+from scratch cimport Scratch, take_floats
 from simd cimport (
-    LANES, add_to_exponent, splat, store, sum_each, vectors_for, vfloat, vmax, vmin
+    LANES, add_to_exponent, first_lane, load, padded, splat, store, sum_each, transpose_matrix,
+    vectors_for, vfloat, vmax, vmin
 )
 
 cdef enum:
     # Soft descent projects GROUP vectors of pixels on NODES_AT_ONCE nodes. The 12 sums and their
     # operands fill the 16 registers of AVX2.
     GROUP = 3
+    GROUP_PIXELS = GROUP * LANES
     NODES_AT_ONCE = 4
 
 cdef struct Split:
-    float threshold
+    float offset  # minus the threshold
     # log2 of the odds of left against right, as a polynomial in the distance past the threshold
     float quadratic
     float linear
@@ -29,6 +32,12 @@ cdef struct Trees:
     Py_ssize_t stride  # of a direction, which is padded with zeros
     const float* directions
     const Split* splits
+
+# The working memory of a soft descent.
+cdef struct Spreader:
+    vfloat* planes   # (dims, GROUP)
+    vfloat* weights  # (nodes and leaves, GROUP)
+    vfloat* leaves
 
 
 cdef inline Trees from_tables(tuple tables):
@@ -44,40 +53,52 @@ cdef inline Trees from_tables(tuple tables):
     return trees
 
 
+cdef inline void step_down(
+    const Trees* trees, const float* rows, Py_ssize_t row_stride, Py_ssize_t parts,
+    const int32_t* first_nodes, int32_t* nodes,
+) noexcept nogil:
+    """Move LANES rows, each of `parts` vectors, down one level."""
+    cdef Py_ssize_t node, lane, part
+    cdef const vfloat* direction
+    cdef vfloat products[LANES]
+    cdef vfloat product
+    cdef float past[LANES]
+    for lane in range(LANES):
+        node = first_nodes[lane] + nodes[lane]
+        direction = <vfloat*>(trees.directions + node * trees.stride)
+        product = first_lane(trees.splits[node].offset)
+        for part in range(parts):
+            product += load(rows + lane * row_stride + part * LANES) * direction[part]
+        products[lane] = product
+    store(past, sum_each(products))
+    for lane in range(LANES):
+        nodes[lane] = 2 * nodes[lane] + (past[lane] > 0)
+
+
 cdef inline void descend(
-    const Trees* trees, const float* rows, Py_ssize_t count, const int32_t* first_nodes,
-    int32_t* codes,
+    const Trees* trees, const float* rows, Py_ssize_t row_stride, Py_ssize_t count,
+    const int32_t* first_nodes, int32_t* codes,
 ) noexcept nogil:
     """Find the code of each row, in the tree that starts at its entry of `first_nodes`.
 
-    Rows are padded to whole vectors, and all three buffers to a multiple of LANES rows.
+    All buffers are padded to a multiple of LANES rows, and `rows` by one more vector.
     """
-    cdef Py_ssize_t parts = vectors_for(trees.dims), stride = trees.stride, width = 1
-    cdef Py_ssize_t v, lane, part, i
-    cdef const vfloat* row
-    cdef const vfloat* direction
-    cdef vfloat products[LANES]
-    cdef float projections[LANES]
-    cdef float thresholds[LANES]
-    cdef int32_t node
-    for i in range(vectors_for(count) * LANES):
+    cdef Py_ssize_t parts = vectors_for(trees.dims), width = 1, v, i
+    cdef const float* group
+    for i in range(padded(count)):
         codes[i] = 1
     # Level by level, so that no pixel waits for its own previous step.
     while width < trees.codes:
         for v in range(vectors_for(count)):
-            for lane in range(LANES):
-                i = v * LANES + lane
-                node = first_nodes[i] + codes[i]
-                row = <vfloat*>rows + i * parts
-                direction = <vfloat*>(trees.directions + node * stride)
-                thresholds[lane] = trees.splits[node].threshold
-                products[lane] = row[0] * direction[0]
-                for part in range(1, parts):
-                    products[lane] += row[part] * direction[part]
-            store(projections, sum_each(products))
-            for lane in range(LANES):
-                i = v * LANES + lane
-                codes[i] = 2 * codes[i] + (projections[lane] > thresholds[lane])
+            i = v * LANES
+            group = rows + i * row_stride
+            # The default ring and gradient vectors get loops of a constant length.
+            if parts == vectors_for(25):
+                step_down(trees, group, row_stride, vectors_for(25), first_nodes + i, codes + i)
+            elif parts == vectors_for(8):
+                step_down(trees, group, row_stride, vectors_for(8), first_nodes + i, codes + i)
+            else:
+                step_down(trees, group, row_stride, parts, first_nodes + i, codes + i)
         width *= 2
     for i in range(count):
         codes[i] -= trees.codes
@@ -98,28 +119,41 @@ cdef inline vfloat odds_of_left(const Split* split, vfloat past) noexcept nogil:
     return add_to_exponent(power * fraction + splat(1), whole)
 
 
-cdef inline void spread(
-    const Trees* trees, Py_ssize_t tree, const vfloat* planes, Py_ssize_t plane_stride,
-    vfloat* weights,
-) noexcept nogil:
-    """Pass the weights of GROUP vectors of pixels from the root down to every leaf.
+cdef inline int open_spreader(
+    Spreader* spreader, Scratch* scratch, const Trees* trees
+) except -1 nogil:
+    spreader.planes = <vfloat*>take_floats(scratch, padded(trees.dims) * GROUP_PIXELS)
+    spreader.weights = <vfloat*>take_floats(scratch, (2 * trees.nodes + LANES) * GROUP_PIXELS)
+    spreader.leaves = spreader.weights + trees.codes * GROUP
+    return 0
 
-    `weights` is (2 * trees.nodes, GROUP), and the caller sets the root's row.
+
+cdef inline void spread(
+    const Trees* trees, Py_ssize_t tree, const float* rows, Py_ssize_t count, Spreader* spreader
+) noexcept nogil:
+    """Pass a weight of one for each of up to GROUP_PIXELS rows from the root to the leaves.
+
+    Reads GROUP_PIXELS rows, and one more vector, whatever `count` is.
     """
+    cdef vfloat* planes = spreader.planes
+    cdef vfloat* weights = spreader.weights
     cdef Py_ssize_t dims = trees.dims, stride = trees.stride, first, node, dim, n, g
     cdef const float* directions = trees.directions + tree * trees.nodes * stride
     cdef const Split* splits = trees.splits + tree * trees.nodes
     cdef vfloat past[NODES_AT_ONCE][GROUP]
     cdef vfloat weight, right
+    transpose_matrix(rows, dims, GROUP_PIXELS, dims, <float*>planes, GROUP_PIXELS, NULL)
+    for n in range(GROUP_PIXELS):
+        (<float*>(weights + GROUP))[n] = n < count
     for first in range(0, trees.nodes, 4):
         for n in range(NODES_AT_ONCE):
             for g in range(GROUP):
-                past[n][g] = splat(-splits[first + n].threshold)
+                past[n][g] = splat(splits[first + n].offset)
         for dim in range(dims):
             for n in range(NODES_AT_ONCE):
                 weight = splat(directions[(first + n) * stride + dim])
                 for g in range(GROUP):
-                    past[n][g] += weight * planes[dim * plane_stride + g]
+                    past[n][g] += weight * planes[dim * GROUP + g]
         for n in range(NODES_AT_ONCE):
             node = first + n
             if node == 0:

@@ -17,7 +17,7 @@ cdef struct Window:
 cdef inline int open_window(
     Window* window, Scratch* scratch, const Images* images, Py_ssize_t size, Py_ssize_t max_columns
 ) except -1 nogil:
-    cdef Py_ssize_t stride = padded(max_columns) + 2 * LANES, row
+    cdef Py_ssize_t stride = padded(max_columns) + LANES, row
     cdef float* pixels = take_floats(scratch, size * stride)
     window.images, window.size = images, size
     window.rows = <float**>take(scratch, size * sizeof(float*))

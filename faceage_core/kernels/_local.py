@@ -31,7 +31,6 @@ class Plan(NamedTuple):
 
     is_rings: bool
     dims: int
-    normalize: bool
     size: int  # the rings' reach, or the block's side
     first: NDArray[Any]  # the points' pixels, or the smoothing
     second: NDArray[np.float32]  # the points' weights, or the derivative
@@ -56,7 +55,6 @@ class Gradients(NamedTuple):
     block: int = 8
     bins: int = 8
     gradient: str = "gaussian"
-    normalize: bool = False
 
     def plan(self) -> Plan:
         return _gradient_plan(*self)
@@ -70,11 +68,11 @@ def _ring_plan(*radii: float) -> Plan:
     rings = [circle_offsets(round(8 * radius), radius) for radius in radii]
     corners, weights = bilinear_taps(np.vstack([np.zeros((1, 2)), *rings]).round(12))
     dims = whole_number("the number of samples on the rings", len(corners), 2, MOST_DIMS)
-    return Plan(True, dims, True, int(np.abs(corners).max()), corners, weights.astype(np.float32))
+    return Plan(True, dims, int(np.abs(corners).max()), corners, weights.astype(np.float32))
 
 
 @lru_cache(maxsize=64, typed=True)
-def _gradient_plan(sigma: float, block: int, bins: int, gradient: str, normalize: bool) -> Plan:
+def _gradient_plan(sigma: float, block: int, bins: int, gradient: str) -> Plan:
     if gradient == "gaussian":
         sigma = real_number("sigma", sigma, 0.1, 32)
         x = np.arange(-math.ceil(3 * sigma), math.ceil(3 * sigma) + 1)
@@ -88,7 +86,6 @@ def _gradient_plan(sigma: float, block: int, bins: int, gradient: str, normalize
     return Plan(
         False,
         whole_number("bins", bins, 1, 360),
-        bool(normalize),
         whole_number("block", block, 1, 128),
         (smoothing / smoothing.sum()).astype(np.float32),
         (derivative / gain).astype(np.float32),
@@ -134,7 +131,6 @@ def orientation_histograms(
     bins: int = 8,
     *,
     gradient: str = "gaussian",
-    normalize: bool = False,
     workers: int | None = None,
 ) -> NDArray[np.float32]:
     """Sum gradient magnitudes by direction around every pixel (Alnajar 2016, section 2.4.3).
@@ -150,11 +146,10 @@ def orientation_histograms(
     block : side of the square that is summed; it starts `block // 2` before the pixel
     bins : directions over the full circle
     gradient : "gaussian", "sobel1d", "sobel2d", "cubic", "diagonal" or "prewitt"
-    normalize : scale each histogram to unit length; a flat block stays zero
     workers : threads; by default as many as help
 
     Returns
     -------
     (..., H, W, bins)
     """
-    return local_vectors(images, Gradients(sigma, block, bins, gradient, normalize).plan(), workers)
+    return local_vectors(images, Gradients(sigma, block, bins, gradient).plan(), workers)

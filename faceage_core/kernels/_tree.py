@@ -85,7 +85,7 @@ class PCATree:
             axis=-1,
         )
         log_odds = (log_densities[..., 0, :] - log_densities[..., 1, :]) / math.log(2)
-        rows = np.concatenate([self.thresholds[..., None], log_odds.clip(-1e38, 1e38)], axis=-1)
+        rows = np.concatenate([-self.thresholds[..., None], log_odds.clip(-1e38, 1e38)], axis=-1)
         return self._table(rows, 4)
 
 

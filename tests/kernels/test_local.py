@@ -83,13 +83,10 @@ def test_a_ramp_votes_for_its_direction(gradient, direction):
     assert_allclose(found, 25 * np.eye(8)[direction], atol=1e-3)
 
 
-def test_normalized_histograms_are_unit_or_exactly_zero(portrait):
+def test_a_flat_block_is_exactly_zero(portrait):
     image = portrait.copy()
     image[60:] = 137
-    raw = kernels.orientation_histograms(image)
-    unit = kernels.orientation_histograms(image, normalize=True)
-    assert_array_equal(unit[70:], 0)
-    assert_allclose(unit[:60], raw[:60] / np.linalg.norm(raw[:60], axis=-1)[..., None], atol=1e-6)
+    assert_array_equal(kernels.orientation_histograms(image)[70:], 0)
 
 
 @pytest.mark.parametrize("radii", [(), 2, (0,), (np.inf,), (100, 100), "12"])

@@ -119,7 +119,7 @@ def test_workers_do_not_change_codes_or_weights():
     [
         (kernels.Rings(), 1, (7, 5)),
         (kernels.Rings((1, 3)), 4, (2, 1)),
-        (kernels.Gradients(normalize=True), 3, (3, 4)),
+        (kernels.Gradients(), 3, (3, 4)),
         (kernels.Gradients(block=5, bins=6, gradient="diagonal"), 1, (4, 3)),
     ],
 )
