@@ -4,11 +4,15 @@ Arguments go to pytest; for example, `-k lbp` runs the LBP rows alone.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+
+# Otherwise glibc hands freed arrays back, and page faults can slow a peer threefold by chance.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}
 
 
 def duration(seconds):
@@ -55,7 +59,7 @@ def main():
             f"--benchmark-json={report}",
         ]
         command = [sys.executable, "-P", "-m", "pytest", suites, *options, *sys.argv[1:]]
-        status = subprocess.run(command).returncode
+        status = subprocess.run(command, env=os.environ | KEEP_FREED_MEMORY).returncode
         if report.exists() and report.stat().st_size:
             print_table(json.loads(report.read_text()))
     return status

@@ -8,7 +8,6 @@ from scratch cimport Scratch, take, take_floats
 from simd cimport (
     LANES, if_less, load, padded, pick, splat, store, vabs, vectors_for, vfloat, vmax, vmin, vsqrt
 )
-from window cimport recycle_top
 
 cdef enum:
     SUMS_AT_ONCE = 4
@@ -23,7 +22,7 @@ cdef struct Gradients:
     float* differenced
     int32_t* pixel_of        # for each of the votes of LANES pixels
     float* bin_of
-    float** votes            # the last `block` rows
+    vfloat* votes            # (vectors of a row, block): row y is kept at y % block
     float* column_sums
     float* pair_sums         # of two columns side by side
     float* pair_terms[2]
@@ -33,7 +32,7 @@ cdef struct Gradients:
 cdef inline int allocate_gradients(
     Gradients* g, Scratch* scratch, Py_ssize_t max_columns
 ) except -1 nogil:
-    cdef Py_ssize_t columns = padded(max_columns + g.block), bins = g.bins, i
+    cdef Py_ssize_t columns = padded(max_columns + g.block - 1), bins = g.bins, i
     cdef Py_ssize_t row = columns * bins + SUMS_AT_ONCE * LANES
     g.smoothed = take_floats(scratch, columns + padded(g.taps))
     g.differenced = take_floats(scratch, columns + padded(g.taps))
@@ -41,13 +40,10 @@ cdef inline int allocate_gradients(
     g.bin_of = take_floats(scratch, LANES * bins)
     for i in range(LANES * bins):
         g.pixel_of[i], g.bin_of[i] = i // bins, i % bins
-    g.votes = <float**>take(scratch, g.block * sizeof(float*))
-    g.votes[0] = take_floats(scratch, g.block * row)
+    g.votes = <vfloat*>take_floats(scratch, columns * bins * g.block)
     g.column_sums, g.pair_sums = take_floats(scratch, row), take_floats(scratch, row)
     g.pair_terms[0], g.pair_terms[1] = g.column_sums, g.column_sums + bins
     g.block_terms = <float**>take(scratch, g.block * sizeof(float*))
-    for i in range(g.block):
-        g.votes[i] = g.votes[0] + i * row
     for i in range(g.block // 2):
         g.block_terms[i] = g.pair_sums + 2 * i * bins
     if g.block % 2:
@@ -71,15 +67,15 @@ cdef inline vfloat eighth_turns(vfloat x, vfloat y) noexcept nogil:
     return if_less(y, zero, splat(8) - angle, angle)
 
 
-cdef inline void filter_columns(const Gradients* g, float** rows, Py_ssize_t count) noexcept nogil:
+cdef inline void filter_columns(const Gradients* g, vfloat** rows, Py_ssize_t count) noexcept nogil:
     # Mirror-image taps are paired, so that a flat region has a gradient of exactly zero.
     cdef Py_ssize_t taps = g.taps, tap, v
     cdef vfloat middle = splat(g.smoothing[taps // 2] if taps % 2 else 0)
     cdef vfloat smoothed, differenced, above, below
     for v in range(vectors_for(count)):
-        smoothed, differenced = middle * load(rows[taps // 2] + v * LANES), splat(0)
+        smoothed, differenced = middle * rows[taps // 2][v], splat(0)
         for tap in range(taps // 2):
-            above, below = load(rows[tap] + v * LANES), load(rows[taps - 1 - tap] + v * LANES)
+            above, below = rows[tap][v], rows[taps - 1 - tap][v]
             smoothed += splat(g.smoothing[tap]) * (above + below)
             differenced += splat(g.derivative[tap]) * (above - below)
         store(g.smoothed + v * LANES, smoothed)
@@ -105,28 +101,53 @@ cdef inline void filter_rows(const Gradients* g, Py_ssize_t count) noexcept nogi
         differenced += LANES
 
 
-cdef inline void vote(const Gradients* g, float** window, Py_ssize_t columns) noexcept nogil:
-    """Share each magnitude of the window's middle row between the two nearest bins."""
-    cdef Py_ssize_t count = columns + g.block - 1, bins = g.bins, v, i
-    cdef vfloat* votes = <vfloat*>recycle_top(g.votes, g.block)
-    cdef vfloat* magnitudes = <vfloat*>g.smoothed
-    cdef vfloat* positions = <vfloat*>g.differenced
+cdef inline void cast_votes(
+    const Gradients* g, Py_ssize_t vectors, Py_ssize_t block, Py_ssize_t slot
+) noexcept nogil:
+    """Share each magnitude between the two nearest bins, and sum the last `block` rows."""
+    cdef Py_ssize_t bins = g.bins, v, i, row
+    cdef const vfloat* magnitudes = <vfloat*>g.smoothed
+    cdef const vfloat* positions = <vfloat*>g.differenced
     cdef const int32_t* pixel_of = g.pixel_of
     cdef const vfloat* bin_of = <vfloat*>g.bin_of
-    cdef vfloat circle = splat(bins), bins_per_eighth = splat(bins / 8.0 if bins > 1 else 0)
-    cdef vfloat x, y, magnitude, distance
+    cdef vfloat* votes = g.votes
+    cdef vfloat* sums = <vfloat*>g.column_sums
+    cdef vfloat circle = splat(bins), group_magnitudes, group_positions, magnitude, distance, total
+    for v in range(vectors):
+        group_magnitudes, group_positions = magnitudes[v], positions[v]
+        for i in range(bins):
+            magnitude = pick(group_magnitudes, pixel_of + i * LANES)
+            distance = vabs(pick(group_positions, pixel_of + i * LANES) - bin_of[i])
+            distance = vmin(distance, circle - distance)
+            votes[slot] = vmax(magnitude - magnitude * distance, splat(0))
+            total = votes[0]
+            for row in range(1, block):
+                total += votes[row]
+            sums[v * bins + i] = total
+            votes += block
+
+
+cdef inline void vote(
+    const Gradients* g, vfloat** window, Py_ssize_t columns, Py_ssize_t slot
+) noexcept nogil:
+    """Add the gradients of the window's middle row to the column sums."""
+    cdef Py_ssize_t count = columns + g.block - 1, v
+    cdef vfloat* magnitudes = <vfloat*>g.smoothed
+    cdef vfloat* positions = <vfloat*>g.differenced
+    cdef vfloat bins_per_eighth = splat(g.bins / 8.0 if g.bins > 1 else 0), x, y
     filter_columns(g, window, count + g.taps - 1)
     filter_rows(g, count)
     for v in range(vectors_for(count)):
         x, y = magnitudes[v], positions[v]
         magnitudes[v] = vsqrt(x * x + y * y)
         positions[v] = eighth_turns(x, y) * bins_per_eighth
-    for v in range(vectors_for(count)):
-        for i in range(bins):
-            magnitude = pick(<float*>(magnitudes + v), pixel_of + i * LANES)
-            distance = vabs(pick(<float*>(positions + v), pixel_of + i * LANES) - bin_of[i])
-            distance = vmin(distance, circle - distance)
-            votes[v * bins + i] = vmax(magnitude - magnitude * distance, splat(0))
+    # The thesis's two block sizes get loops of a constant length.
+    if g.block == 8:
+        cast_votes(g, vectors_for(count), 8, slot)
+    elif g.block == 5:
+        cast_votes(g, vectors_for(count), 5, slot)
+    else:
+        cast_votes(g, vectors_for(count), g.block, slot)
 
 
 cdef inline void add_rows(
@@ -146,6 +167,5 @@ cdef inline void add_rows(
 
 
 cdef inline void sum_votes(Gradients* g, Py_ssize_t columns, float* target) noexcept nogil:
-    add_rows(g.votes, g.block, (columns + g.block - 1) * g.bins, g.column_sums)
     add_rows(g.pair_terms, 2, (columns + g.block - 2) * g.bins, g.pair_sums)
     add_rows(g.block_terms, (g.block + 1) // 2, columns * g.bins, target)

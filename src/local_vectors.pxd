@@ -52,19 +52,27 @@ cdef inline Py_ssize_t strip_width(Py_ssize_t width) noexcept nogil:
 cdef inline int open_local(
     LocalVectors* local, Scratch* scratch, const Images* images, Py_ssize_t max_columns
 ) except -1 nogil:
-    cdef Py_ssize_t size, block = 1
+    cdef Py_ssize_t size, copies = 1
     if local.is_rings:
         allocate_rings(&local.rings, scratch, max_columns)
-        size = 2 * local.rings.reach + 1
+        size = copies = 2 * local.rings.reach + 1
     else:
         allocate_gradients(&local.gradients, scratch, max_columns)
-        size, block = local.gradients.taps, local.gradients.block
-    return open_window(&local.window, scratch, images, size, max_columns + size + block)
+        size = local.gradients.taps
+        max_columns += local.gradients.block - 1
+    return open_window(&local.window, scratch, images, size, copies, max_columns + size - 1)
 
 
 cdef inline Py_ssize_t row_room(const LocalVectors* local, Py_ssize_t columns) noexcept nogil:
     """How many floats `next_row` may write, which is more than the row holds."""
     return padded(columns) * local.stride + SUMS_AT_ONCE * LANES
+
+
+cdef inline void next_votes(LocalVectors* local) noexcept nogil:
+    cdef Py_ssize_t block = local.gradients.block
+    slide(&local.window)
+    # The slot follows the row's place in the image, so sums round alike wherever a strip began.
+    vote(&local.gradients, local.window.rows, local.columns, (local.window.next_y + block) % block)
 
 
 cdef inline void begin_strip(
@@ -77,14 +85,13 @@ cdef inline void begin_strip(
         &local.window, image, top - before, left - before, columns + local.window.size + block - 2
     )
     for _row in range(block - 1):
-        slide(&local.window)
-        vote(&local.gradients, local.window.rows, columns)
+        next_votes(local)
 
 
 cdef inline void next_row(LocalVectors* local, float* target) noexcept nogil:
-    slide(&local.window)
     if local.is_rings:
-        sample_rings(&local.rings, local.window.rows, local.columns, target, local.stride)
+        slide(&local.window)
+        sample_rings(&local.rings, &local.window, local.columns, target, local.stride)
     else:
-        vote(&local.gradients, local.window.rows, local.columns)
+        next_votes(local)
         sum_votes(&local.gradients, local.columns, target)

@@ -5,13 +5,14 @@ from libc.stdint cimport int32_t
 
 from scratch cimport Scratch, take_floats
 from simd cimport (
-    LANES, any_less, if_less, load, padded, splat, transpose_matrix, vectors_for, vfloat, vsqrt
+    LANES, any_less, if_less, padded, prefetch, splat, transpose_matrix, vectors_for, vfloat, vsqrt
 )
+from window cimport Window
 
 cdef struct Rings:
     Py_ssize_t points
     Py_ssize_t reach
-    const int32_t* corners  # (points, 4): near y, far y, near x, far x
+    const int32_t* corners  # (points, 4): near y, far y, near x, far x, from the window's corner
     const float* weights    # (points, 4)
     Py_ssize_t stride       # between planes, in vectors
     vfloat* planes
@@ -28,23 +29,24 @@ cdef inline int allocate_rings(
 
 
 cdef inline void sample_point(
-    float** rows, Py_ssize_t left, const int32_t* corners, const float* weights,
-    Py_ssize_t vectors, vfloat* plane,
+    const Window* window, const int32_t* corners, const float* weights, Py_ssize_t vectors,
+    vfloat* plane, const vfloat* needed_soon,
 ) noexcept nogil:
-    cdef const float* a = rows[corners[0]] + left + corners[2]
-    cdef const float* b = rows[corners[0]] + left + corners[3]
-    cdef const float* c = rows[corners[1]] + left + corners[2]
-    cdef const float* d = rows[corners[1]] + left + corners[3]
+    cdef const vfloat* a = window.rows[corners[0]] + corners[2] * window.stride
+    cdef const vfloat* b = window.rows[corners[0]] + corners[3] * window.stride
+    cdef const vfloat* c = window.rows[corners[1]] + corners[2] * window.stride
+    cdef const vfloat* d = window.rows[corners[1]] + corners[3] * window.stride
     cdef vfloat wa = splat(weights[0]), wb = splat(weights[1])
     cdef vfloat wc = splat(weights[2]), wd = splat(weights[3])
-    cdef Py_ssize_t v, x
+    cdef Py_ssize_t v
     if a == d:
         for v in range(vectors):
-            plane[v] = load(a + v * LANES)
-        return
-    for v in range(vectors):
-        x = v * LANES
-        plane[v] = wa * load(a + x) + wb * load(b + x) + wc * load(c + x) + wd * load(d + x)
+            plane[v] = a[v]
+            prefetch(needed_soon + v)
+    else:
+        for v in range(vectors):
+            plane[v] = wa * a[v] + wb * b[v] + wc * c[v] + wd * d[v]
+            prefetch(needed_soon + v)
 
 
 cdef inline vfloat unit_scale(vfloat* samples, Py_ssize_t points, Py_ssize_t stride) noexcept nogil:
@@ -65,15 +67,18 @@ cdef inline vfloat unit_scale(vfloat* samples, Py_ssize_t points, Py_ssize_t str
 
 
 cdef inline void sample_rings(
-    const Rings* rings, float** window, Py_ssize_t columns, float* target, Py_ssize_t target_stride
+    const Rings* rings, const Window* window, Py_ssize_t columns, float* target,
+    Py_ssize_t target_stride,
 ) noexcept nogil:
-    cdef Py_ssize_t points = rings.points, stride = rings.stride, point, v
+    cdef Py_ssize_t points = rings.points, stride = rings.stride, vectors = vectors_for(columns)
+    cdef Py_ssize_t point, v
     for point in range(points):
+        # The target comes into the cache meanwhile, so that the transposition need not wait for it.
         sample_point(
-            window + rings.reach, rings.reach, rings.corners + 4 * point, rings.weights + 4 * point,
-            vectors_for(columns), rings.planes + point * stride,
+            window, rings.corners + 4 * point, rings.weights + 4 * point, vectors,
+            rings.planes + point * stride, <vfloat*>target + point * vectors,
         )
-    for v in range(vectors_for(columns)):
+    for v in range(vectors):
         rings.scales[v] = unit_scale(rings.planes + v, points, stride)
     transpose_matrix(
         <float*>rings.planes, stride * LANES, points, columns, target, target_stride, rings.scales

@@ -85,11 +85,11 @@ INLINE vfloat add_to_exponent(vfloat v, vfloat exponent) {
 INLINE vfloat first_lane(float x) { return (vfloat){x}; }
 
 /* Lane i of the result is values[picks[i]], where every pick is below LANES. */
-INLINE vfloat pick(const float *values, const int32_t *picks) {
+INLINE vfloat pick(vfloat values, const int32_t *picks) {
 #if LANES == 16
-    return _mm512_permutexvar_ps(_mm512_loadu_si512(picks), load(values));
+    return _mm512_permutexvar_ps(_mm512_loadu_si512(picks), values);
 #elif LANES == 8
-    return _mm256_permutevar8x32_ps(load(values), _mm256_loadu_si256((const __m256i *)picks));
+    return _mm256_permutevar8x32_ps(values, _mm256_loadu_si256((const __m256i *)picks));
 #else
     return (vfloat){values[picks[0]], values[picks[1]], values[picks[2]], values[picks[3]]};
 #endif

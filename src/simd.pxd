@@ -17,7 +17,7 @@ cdef extern from "simd.h" nogil:
     void store_doubles(double* target, vdouble v)
     vfloat splat(float x)
     vfloat first_lane(float x)
-    vfloat pick(const float* values, const int32_t* picks)
+    vfloat pick(vfloat values, const int32_t* picks)
     vfloat if_less(vfloat a, vfloat b, vfloat x, vfloat y)
     bint any_less(vfloat a, vfloat b)
     vfloat vabs(vfloat v)

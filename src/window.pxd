@@ -1,8 +1,10 @@
 # A window of float rows that slides down one strip of an image.
+# A row can be kept in several copies, each one pixel further left. Reading a neighbour is then an
+# aligned load, which is up to three times as fast as one that straddles two cache lines.
 
 from image cimport Images, read_extended_row
 from scratch cimport Scratch, take, take_floats
-from simd cimport LANES, padded
+from simd cimport LANES, load, vectors_for, vfloat
 
 cdef struct Window:
     const Images* images
@@ -11,36 +13,37 @@ cdef struct Window:
     Py_ssize_t left
     Py_ssize_t columns
     Py_ssize_t size
-    float** rows  # top to bottom
+    Py_ssize_t copies
+    Py_ssize_t stride  # between copies, in vectors
+    vfloat** rows      # top to bottom
 
 
 cdef inline int open_window(
-    Window* window, Scratch* scratch, const Images* images, Py_ssize_t size, Py_ssize_t max_columns
+    Window* window, Scratch* scratch, const Images* images, Py_ssize_t size, Py_ssize_t copies,
+    Py_ssize_t max_columns,
 ) except -1 nogil:
-    cdef Py_ssize_t stride = padded(max_columns) + LANES, row
-    cdef float* pixels = take_floats(scratch, size * stride)
-    window.images, window.size = images, size
-    window.rows = <float**>take(scratch, size * sizeof(float*))
+    cdef Py_ssize_t stride = vectors_for(max_columns), row
+    cdef vfloat* pixels = <vfloat*>take_floats(scratch, size * copies * stride * LANES)
+    window.images, window.size, window.copies, window.stride = images, size, copies, stride
+    window.rows = <vfloat**>take(scratch, size * sizeof(vfloat*))
     for row in range(size):
-        window.rows[row] = pixels + row * stride
+        window.rows[row] = pixels + row * copies * stride
     return 0
 
 
-cdef inline float* recycle_top(float** rows, Py_ssize_t size) noexcept nogil:
-    """Move the first of `size` buffers to the end, and return it."""
-    cdef float* top = rows[0]
-    cdef Py_ssize_t row
-    for row in range(size - 1):
-        rows[row] = rows[row + 1]
-    rows[size - 1] = top
-    return top
-
-
 cdef inline void slide(Window* window) noexcept nogil:
+    cdef vfloat* newest = window.rows[0]
+    cdef Py_ssize_t stride = window.stride, vectors, row, shift, v
+    for row in range(window.size - 1):
+        window.rows[row] = window.rows[row + 1]
+    window.rows[window.size - 1] = newest
     read_extended_row(
-        window.images, window.image, window.next_y, window.left, window.columns,
-        recycle_top(window.rows, window.size),
+        window.images, window.image, window.next_y, window.left, window.columns, <float*>newest
     )
+    vectors = vectors_for(window.columns - window.copies + 1)
+    for shift in range(1, window.copies):
+        for v in range(vectors):
+            newest[shift * stride + v] = load(<float*>(newest + v) + shift)
     window.next_y += 1
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-LARGEST_RADIUS = 128
 
 
 def circle_offsets(points: int, radius: float) -> NDArray[np.float64]:

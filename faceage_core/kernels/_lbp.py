@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels import _dispatch
 from faceage_core.kernels._checks import grey_images, grid_shape, real_number, whole_number
-from faceage_core.kernels._circle import LARGEST_RADIUS, bilinear_taps, circle_offsets
+from faceage_core.kernels._circle import bilinear_taps, circle_offsets
 from faceage_core.kernels._threads import run
 
 _METHODS = ("default", "ror", "uniform", "nri_uniform")  # in the order of src/lbp_labels.pxd
@@ -28,7 +28,7 @@ def _operator(points: int, radius: float, method: str) -> _Operator:
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
     method = method.lower()
     points = whole_number(f"points for {method!r}", points, 1, 256 if "uniform" in method else 32)
-    radius = real_number("radius", radius, 0.01, LARGEST_RADIUS)
+    radius = real_number("radius", radius, 0.01, 128)
     # scikit-image takes the radius in single precision and rounds the offsets to five places.
     corners, weights = bilinear_taps(circle_offsets(points, float(np.float32(radius))).round(5))
     is_unit_octagon = points == 8 and radius == 1

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels import _dispatch
 from faceage_core.kernels._checks import grey_images, real_number, whole_number
-from faceage_core.kernels._circle import LARGEST_RADIUS, bilinear_taps, circle_offsets
+from faceage_core.kernels._circle import bilinear_taps, circle_offsets
 from faceage_core.kernels._threads import run
 
 MOST_DIMS = 1024
@@ -64,11 +64,12 @@ class Gradients(NamedTuple):
 def _ring_plan(*radii: float) -> Plan:
     if not radii:
         raise ValueError("radii must hold at least one radius")
-    radii = tuple(real_number("a radius", radius, 0.125, LARGEST_RADIUS) for radius in radii)
+    radii = tuple(real_number("a radius", radius, 0.125, 32) for radius in radii)
     rings = [circle_offsets(round(8 * radius), radius) for radius in radii]
     corners, weights = bilinear_taps(np.vstack([np.zeros((1, 2)), *rings]).round(12))
     dims = whole_number("the number of samples on the rings", len(corners), 2, MOST_DIMS)
-    return Plan(True, dims, int(np.abs(corners).max()), corners, weights.astype(np.float32))
+    reach = int(np.abs(corners).max())
+    return Plan(True, dims, reach, corners + reach, weights.astype(np.float32))
 
 
 @lru_cache(maxsize=64, typed=True)

@@ -89,7 +89,7 @@ def test_a_flat_block_is_exactly_zero(portrait):
     assert_array_equal(kernels.orientation_histograms(image)[70:], 0)
 
 
-@pytest.mark.parametrize("radii", [(), 2, (0,), (np.inf,), (100, 100), "12"])
+@pytest.mark.parametrize("radii", [(), 2, (0,), (np.inf,), (32,) * 4, "12"])
 def test_bad_radii_are_refused(radii):
     with pytest.raises(ValueError, match=r"radi|samples"):
         kernels.ring_samples(np.zeros((5, 5)), radii)
