@@ -6,13 +6,14 @@ from libc.string cimport memcpy, memmove, memset
 
 from image cimport Band, Images, as_images, cell_edge, cell_of, next_band
 from local_vectors cimport (
-    STRIP_COLUMNS, LocalVectors, begin_strip, from_plan, next_row, open_local, row_room, strip_width
+    LocalVectors, begin_strip, from_plan, next_row, open_local, row_room, strip_width
 )
 from scratch cimport Scratch, release, take, take_floats
 from simd cimport LANES, padded, splat, sum_lanes, transpose_matrix, vfloat
 from traversal cimport (
     GROUP, GROUP_PIXELS, Spreader, Trees, descend, from_tables, open_spreader, spread
 )
+from window cimport STRIP_COLUMNS
 
 cnp.import_array()
 

@@ -9,10 +9,7 @@ from image cimport Images
 from rings cimport Rings, allocate_rings, sample_rings
 from scratch cimport Scratch
 from simd cimport LANES, padded
-from window cimport Window, open_window, place_window, slide
-
-cdef enum:
-    STRIP_COLUMNS = 128
+from window cimport STRIP_COLUMNS, Window, open_window, place_window, slide
 
 cdef struct LocalVectors:
     Py_ssize_t dims
@@ -54,7 +51,7 @@ cdef inline int open_local(
 ) except -1 nogil:
     cdef Py_ssize_t size, copies = 1
     if local.is_rings:
-        allocate_rings(&local.rings, scratch, max_columns)
+        allocate_rings(&local.rings, scratch)
         size = copies = 2 * local.rings.reach + 1
     else:
         allocate_gradients(&local.gradients, scratch, max_columns)

@@ -7,24 +7,23 @@ from scratch cimport Scratch, take_floats
 from simd cimport (
     LANES, any_less, if_less, padded, prefetch, splat, transpose_matrix, vectors_for, vfloat, vsqrt
 )
-from window cimport Window
+from window cimport STRIP_COLUMNS, Window
+
+cdef enum:
+    PLANE = STRIP_COLUMNS // LANES  # a constant, so that planes need no address arithmetic
 
 cdef struct Rings:
     Py_ssize_t points
     Py_ssize_t reach
     const int32_t* corners  # (points, 4): near y, far y, near x, far x, from the window's corner
     const float* weights    # (points, 4)
-    Py_ssize_t stride       # between planes, in vectors
-    vfloat* planes
+    vfloat* planes          # (points, PLANE)
     vfloat* scales
 
 
-cdef inline int allocate_rings(
-    Rings* rings, Scratch* scratch, Py_ssize_t max_columns
-) except -1 nogil:
-    rings.stride = vectors_for(max_columns)
-    rings.planes = <vfloat*>take_floats(scratch, padded(rings.points) * padded(max_columns))
-    rings.scales = <vfloat*>take_floats(scratch, padded(max_columns))
+cdef inline int allocate_rings(Rings* rings, Scratch* scratch) except -1 nogil:
+    rings.planes = <vfloat*>take_floats(scratch, padded(rings.points) * STRIP_COLUMNS)
+    rings.scales = <vfloat*>take_floats(scratch, STRIP_COLUMNS)
     return 0
 
 
@@ -49,19 +48,19 @@ cdef inline void sample_point(
             prefetch(needed_soon + v)
 
 
-cdef inline vfloat unit_scale(vfloat* samples, Py_ssize_t points, Py_ssize_t stride) noexcept nogil:
+cdef inline vfloat unit_scale(vfloat* samples, Py_ssize_t points) noexcept nogil:
     """Return one over each lane's length, after turning black lanes into an even grey."""
     cdef vfloat least = splat(1e-36), squares = samples[0] * samples[0], others = splat(0)
     cdef Py_ssize_t point
     for point in range(1, points - 1, 2):
-        squares += samples[point * stride] * samples[point * stride]
-        others += samples[(point + 1) * stride] * samples[(point + 1) * stride]
+        squares += samples[point * PLANE] * samples[point * PLANE]
+        others += samples[(point + 1) * PLANE] * samples[(point + 1) * PLANE]
     if points % 2 == 0:
-        others += samples[(points - 1) * stride] * samples[(points - 1) * stride]
+        others += samples[(points - 1) * PLANE] * samples[(points - 1) * PLANE]
     squares += others
     if any_less(squares, least):
         for point in range(points):
-            samples[point * stride] = if_less(squares, least, splat(1), samples[point * stride])
+            samples[point * PLANE] = if_less(squares, least, splat(1), samples[point * PLANE])
         squares = if_less(squares, least, splat(points), squares)
     return splat(1) / vsqrt(squares)
 
@@ -70,16 +69,16 @@ cdef inline void sample_rings(
     const Rings* rings, const Window* window, Py_ssize_t columns, float* target,
     Py_ssize_t target_stride,
 ) noexcept nogil:
-    cdef Py_ssize_t points = rings.points, stride = rings.stride, vectors = vectors_for(columns)
+    cdef Py_ssize_t points = rings.points, vectors = vectors_for(columns)
     cdef Py_ssize_t point, v
     for point in range(points):
         # The target comes into the cache meanwhile, so that the transposition need not wait for it.
         sample_point(
             window, rings.corners + 4 * point, rings.weights + 4 * point, vectors,
-            rings.planes + point * stride, <vfloat*>target + point * vectors,
+            rings.planes + point * PLANE, <vfloat*>target + point * vectors,
         )
     for v in range(vectors):
-        rings.scales[v] = unit_scale(rings.planes + v, points, stride)
+        rings.scales[v] = unit_scale(rings.planes + v, points)
     transpose_matrix(
-        <float*>rings.planes, stride * LANES, points, columns, target, target_stride, rings.scales
+        <float*>rings.planes, STRIP_COLUMNS, points, columns, target, target_stride, rings.scales
     )

@@ -51,6 +51,7 @@ cdef inline void transpose_matrix(
     """
     cdef vfloat square[LANES]
     cdef vfloat scale
+    cdef float* row
     cdef Py_ssize_t v, part, lane
     for v in range(vectors_for(columns)):
         scale = scales[v] if scales else splat(1)
@@ -61,5 +62,7 @@ cdef inline void transpose_matrix(
                     source + (part * LANES + lane) * source_stride + v * LANES
                 )
             transpose(square)
+            row = target + v * LANES * target_stride + part * LANES
             for lane in range(LANES):
-                store(target + (v * LANES + lane) * target_stride + part * LANES, square[lane])
+                store(row, square[lane])
+                row += target_stride

@@ -6,6 +6,9 @@ from image cimport Images, read_extended_row
 from scratch cimport Scratch, take, take_floats
 from simd cimport LANES, load, vectors_for, vfloat
 
+cdef enum:
+    STRIP_COLUMNS = 128
+
 cdef struct Window:
     const Images* images
     Py_ssize_t image

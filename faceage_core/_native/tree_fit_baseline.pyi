@@ -1,6 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+def moments_length(dims: int) -> int: ...
 def grow(
     vectors: NDArray[np.float32],
     order: NDArray[np.int32],
@@ -11,6 +12,8 @@ def grow(
     deviations: NDArray[np.float32],
     depth: int,
     levels: int,
+    moments: NDArray[np.float64] | None,
+    child_moments: NDArray[np.float64] | None,
     start: int,
     stop: int,
 ) -> None: ...

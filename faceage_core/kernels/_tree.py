@@ -135,13 +135,13 @@ def fit_tree(vectors: ArrayLike, n_codes: int = 256, *, workers: int | None = No
     # Grow level by level until there are subtrees enough to keep every thread busy.
     level_cost = data.size * max(0.5, dims / 50)
     threads = count_workers(workers, level_cost * depth)
-    for level in range(depth):
-        subtrees = trees << level
-        levels = depth - level if threads == 1 or subtrees >= 4 * threads else 1
-        grow = _dispatch.tree_fit.grow
-        run(grow, (*arguments, level, levels), subtrees, level_cost * levels, threads)
-        if level + levels == depth:
-            break
+    grow, moments, level = _dispatch.tree_fit.grow, None, 0
+    while threads > 1 and trees << level < 4 * threads and level < depth - 1:
+        children = np.zeros((trees << level + 1, _dispatch.tree_fit.moments_length(dims)))
+        run(grow, (*arguments, level, 0, moments, children), trees << level, level_cost, threads)
+        moments, level = children, level + 1
+    rest = depth - level
+    run(grow, (*arguments, level, rest, moments, None), trees << level, level_cost * rest, threads)
 
     root_spread = np.hypot(np.ptp(means[:, 0], axis=1) / 2, deviations[:, 0].max(axis=1))
     floor = _DEVIATION_FLOOR * np.where(root_spread > 1e-15, root_spread, 1)

@@ -1,0 +1,105 @@
+# The two passes over a tree node's vectors, which it knows by their indices.
+
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy, memset
+
+from moments cimport Moments, add_gram, clear, stride_for, trace
+from scratch cimport Scratch, take_floats
+from simd cimport LANES, load, prefetch, splat, store, sum_each, vectors_for, vfloat
+
+cdef enum:
+    BLOCK = 128  # vectors summed in single precision before they join the double sums
+    LOOK_AHEAD = 48
+
+cdef struct Vectors:
+    const float* values
+    Py_ssize_t count
+    Py_ssize_t dims
+    float* block   # (BLOCK, stride)
+    float* kept    # 1 for each real dimension, 0 for padding
+    float* centre
+
+
+cdef inline int allocate_vectors(Vectors* vectors, Scratch* scratch) except -1 nogil:
+    cdef Py_ssize_t stride = stride_for(vectors.dims), i
+    vectors.block = take_floats(scratch, (BLOCK + 1) * stride)
+    vectors.kept, vectors.centre = take_floats(scratch, stride), take_floats(scratch, stride)
+    for i in range(vectors.dims):
+        vectors.kept[i] = 1
+    return 0
+
+
+cdef inline const float* fetch(
+    const Vectors* vectors, const int32_t* members, Py_ssize_t i, Py_ssize_t count, float* copy
+) noexcept nogil:
+    """Point to member i, with room after it to read whole SIMD vectors."""
+    cdef Py_ssize_t dims = vectors.dims, first = members[i] * dims
+    cdef const float* ahead = vectors.values + members[min(i + LOOK_AHEAD, count - 1)] * dims
+    prefetch(ahead)
+    prefetch(ahead + dims // 2)
+    prefetch(ahead + dims - 1)
+    if first + stride_for(dims) <= vectors.count * dims:
+        return vectors.values + first
+    return <float*>memcpy(copy, vectors.values + first, dims * sizeof(float))
+
+
+cdef inline void sum_moments(
+    Vectors vectors, const int32_t* members, Py_ssize_t count, Moments moments
+) noexcept nogil:
+    cdef Py_ssize_t dims = vectors.dims, stride = stride_for(dims), parts = vectors_for(dims)
+    cdef Py_ssize_t first = 0, probes = min(count, 16), size, i, j, part
+    cdef double* sums = moments.mean
+    cdef float block_sums[LANES]
+    cdef const float* vector
+    cdef float* row
+    cdef vfloat total
+    # Moments about a rough mean take one pass and lose no precision.
+    memset(sums, 0, stride * sizeof(double))
+    for i in range(probes):
+        vector = vectors.values + members[i * count // probes] * dims
+        for j in range(dims):
+            sums[j] += vector[j]
+    for j in range(dims):
+        vectors.centre[j], sums[j] = sums[j] / probes, 0
+    clear(moments.scatter, dims)
+    while first < count:
+        size = min(BLOCK, count - first)
+        for i in range(size):
+            row = vectors.block + i * stride
+            vector = fetch(&vectors, members, first + i, count, row)
+            for part in range(parts):
+                j = part * LANES
+                store(row + j, load(vector + j) * load(vectors.kept + j) - load(vectors.centre + j))
+        for part in range(parts):
+            total = splat(0)
+            for i in range(size):
+                total += load(vectors.block + i * stride + part * LANES)
+            store(block_sums, total)
+            for j in range(LANES):
+                sums[part * LANES + j] += block_sums[j]
+        add_gram(vectors.block, size, dims, moments.scatter)
+        first += size
+    for i in range(dims):
+        for j in range(i + 1):
+            moments.scatter[i * stride + j] -= sums[i] / count * sums[j]
+    for j in range(dims):
+        moments.mean[j] = vectors.centre[j] + sums[j] / count
+    moments.summed_trace[0] = trace(moments.scatter, dims)
+
+
+cdef inline void project(
+    Vectors vectors, const int32_t* members, Py_ssize_t count, const float* axis, float* projections
+) noexcept nogil:
+    """The axis is padded with zeros, and the projections to whole vectors."""
+    cdef Py_ssize_t parts = vectors_for(vectors.dims), v, lane, part
+    cdef vfloat products[LANES]
+    cdef vfloat product
+    cdef const float* vector
+    for v in range(vectors_for(count)):
+        for lane in range(LANES):
+            vector = fetch(&vectors, members, min(v * LANES + lane, count - 1), count, vectors.block)
+            product = splat(0)
+            for part in range(parts):
+                product += load(vector + part * LANES) * load(axis + part * LANES)
+            products[lane] = product
+        store(projections + v * LANES, sum_each(products))
