@@ -127,15 +127,12 @@ cdef inline void cast_votes(
             votes += block
 
 
-cdef inline void vote(
-    const Gradients* g, vfloat** window, Py_ssize_t columns, Py_ssize_t slot
-) noexcept nogil:
-    """Add the gradients of the window's middle row to the column sums."""
+cdef inline void vote(const Gradients* g, Py_ssize_t columns, Py_ssize_t slot) noexcept nogil:
+    """Add the gradients of the row that `filter_columns` began to the column sums."""
     cdef Py_ssize_t count = columns + g.block - 1, v
     cdef vfloat* magnitudes = <vfloat*>g.smoothed
     cdef vfloat* positions = <vfloat*>g.differenced
     cdef vfloat bins_per_eighth = splat(g.bins / 8.0 if g.bins > 1 else 0), x, y
-    filter_columns(g, window, count + g.taps - 1)
     filter_rows(g, count)
     for v in range(vectors_for(count)):
         x, y = magnitudes[v], positions[v]

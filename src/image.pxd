@@ -3,6 +3,9 @@
 cimport numpy as cnp
 from libc.stdint cimport uint8_t, uint16_t
 
+cdef enum:
+    BLOCK = 32
+
 ctypedef fused pixel_t:
     uint8_t
     uint16_t
@@ -65,9 +68,16 @@ cdef inline Py_ssize_t cell_of(
 
 
 cdef inline void convert(const pixel_t* source, sample_t* target, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t x
-    for x in range(count):
-        target[x] = <sample_t>source[x]
+    cdef Py_ssize_t i, first, x
+    if count < BLOCK or sizeof(pixel_t) == sizeof(sample_t):
+        for x in range(count):
+            target[x] = <sample_t>source[x]
+        return
+    # The last block overlaps the one before it, which is faster than a scalar tail.
+    for i in range((count + BLOCK - 1) // BLOCK):
+        first = min(i * BLOCK, count - BLOCK)
+        for x in range(BLOCK):
+            target[first + x] = <sample_t>source[first + x]
 
 
 cdef inline void read_pixels(

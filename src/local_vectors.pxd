@@ -4,7 +4,7 @@
 cimport numpy as cnp
 from libc.stdint cimport int32_t
 
-from gradients cimport SUMS_AT_ONCE, Gradients, allocate_gradients, sum_votes, vote
+from gradients cimport SUMS_AT_ONCE, Gradients, allocate_gradients, filter_columns, sum_votes, vote
 from image cimport Images
 from rings cimport Rings, allocate_rings, sample_rings
 from scratch cimport Scratch
@@ -65,11 +65,16 @@ cdef inline Py_ssize_t row_room(const LocalVectors* local, Py_ssize_t columns) n
     return padded(columns) * local.stride + SUMS_AT_ONCE * LANES
 
 
+cdef inline void begin_gradients(LocalVectors* local) noexcept nogil:
+    slide(&local.window)
+    filter_columns(&local.gradients, local.window.rows, local.window.columns)
+
+
 cdef inline void next_votes(LocalVectors* local) noexcept nogil:
     cdef Py_ssize_t block = local.gradients.block
-    slide(&local.window)
     # The slot follows the row's place in the image, so sums round alike wherever a strip began.
-    vote(&local.gradients, local.window.rows, local.columns, (local.window.next_y + block) % block)
+    vote(&local.gradients, local.columns, (local.window.next_y + block) % block)
+    begin_gradients(local)  # a row ahead, for the reason that the window reads ahead
 
 
 cdef inline void begin_strip(
@@ -81,6 +86,8 @@ cdef inline void begin_strip(
     place_window(
         &local.window, image, top - before, left - before, columns + local.window.size + block - 2
     )
+    if not local.is_rings:
+        begin_gradients(local)
     for _row in range(block - 1):
         next_votes(local)
 

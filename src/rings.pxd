@@ -29,7 +29,7 @@ cdef inline int allocate_rings(Rings* rings, Scratch* scratch) except -1 nogil:
 
 cdef inline void sample_point(
     const Window* window, const int32_t* corners, const float* weights, Py_ssize_t vectors,
-    vfloat* plane, const vfloat* needed_soon,
+    vfloat* plane, vfloat* squares, const vfloat* needed_soon,
 ) noexcept nogil:
     cdef const vfloat* a = window.rows[corners[0]] + corners[2] * window.stride
     cdef const vfloat* b = window.rows[corners[0]] + corners[3] * window.stride
@@ -37,27 +37,21 @@ cdef inline void sample_point(
     cdef const vfloat* d = window.rows[corners[1]] + corners[3] * window.stride
     cdef vfloat wa = splat(weights[0]), wb = splat(weights[1])
     cdef vfloat wc = splat(weights[2]), wd = splat(weights[3])
+    cdef vfloat sample
     cdef Py_ssize_t v
-    if a == d:
-        for v in range(vectors):
-            plane[v] = a[v]
-            prefetch(needed_soon + v)
-    else:
-        for v in range(vectors):
-            plane[v] = wa * a[v] + wb * b[v] + wc * c[v] + wd * d[v]
-            prefetch(needed_soon + v)
+    # A loop of constant length unrolls, and then the squares stay in registers.
+    for v in range(PLANE):
+        if v == vectors:
+            break
+        plane[v] = sample = a[v] if a == d else wa * a[v] + wb * b[v] + wc * c[v] + wd * d[v]
+        squares[v] += sample * sample
+        prefetch(needed_soon + v)
 
 
-cdef inline vfloat unit_scale(vfloat* samples, Py_ssize_t points) noexcept nogil:
+cdef inline vfloat unit_scale(vfloat* samples, Py_ssize_t points, vfloat squares) noexcept nogil:
     """Return one over each lane's length, after turning black lanes into an even grey."""
-    cdef vfloat least = splat(1e-36), squares = samples[0] * samples[0], others = splat(0)
+    cdef vfloat least = splat(1e-36)
     cdef Py_ssize_t point
-    for point in range(1, points - 1, 2):
-        squares += samples[point * PLANE] * samples[point * PLANE]
-        others += samples[(point + 1) * PLANE] * samples[(point + 1) * PLANE]
-    if points % 2 == 0:
-        others += samples[(points - 1) * PLANE] * samples[(points - 1) * PLANE]
-    squares += others
     if any_less(squares, least):
         for point in range(points):
             samples[point * PLANE] = if_less(squares, least, splat(1), samples[point * PLANE])
@@ -69,16 +63,20 @@ cdef inline void sample_rings(
     const Rings* rings, const Window* window, Py_ssize_t columns, float* target,
     Py_ssize_t target_stride,
 ) noexcept nogil:
-    cdef Py_ssize_t points = rings.points, vectors = vectors_for(columns)
-    cdef Py_ssize_t point, v
+    cdef Py_ssize_t points = rings.points, vectors = vectors_for(columns), point, v
+    cdef vfloat squares[PLANE]
+    for v in range(PLANE):
+        squares[v] = splat(0)
     for point in range(points):
         # The target comes into the cache meanwhile, so that the transposition need not wait for it.
         sample_point(
             window, rings.corners + 4 * point, rings.weights + 4 * point, vectors,
-            rings.planes + point * PLANE, <vfloat*>target + point * vectors,
+            rings.planes + point * PLANE, squares, <vfloat*>target + point * vectors,
         )
+    for v in range(PLANE):
+        rings.scales[v] = squares[v]
     for v in range(vectors):
-        rings.scales[v] = unit_scale(rings.planes + v, points)
+        rings.scales[v] = unit_scale(rings.planes + v, points, rings.scales[v])
     transpose_matrix(
         <float*>rings.planes, STRIP_COLUMNS, points, columns, target, target_stride, rings.scales
     )

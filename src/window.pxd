@@ -18,7 +18,7 @@ cdef struct Window:
     Py_ssize_t size
     Py_ssize_t copies
     Py_ssize_t stride  # between copies, in vectors
-    vfloat** rows      # top to bottom
+    vfloat** rows      # top to bottom, and one more that is read ahead
 
 
 cdef inline int open_window(
@@ -26,27 +26,28 @@ cdef inline int open_window(
     Py_ssize_t max_columns,
 ) except -1 nogil:
     cdef Py_ssize_t stride = vectors_for(max_columns), row
-    cdef vfloat* pixels = <vfloat*>take_floats(scratch, size * copies * stride * LANES)
+    cdef vfloat* pixels = <vfloat*>take_floats(scratch, (size + 1) * copies * stride * LANES)
     window.images, window.size, window.copies, window.stride = images, size, copies, stride
-    window.rows = <vfloat**>take(scratch, size * sizeof(vfloat*))
-    for row in range(size):
+    window.rows = <vfloat**>take(scratch, (size + 1) * sizeof(vfloat*))
+    for row in range(size + 1):
         window.rows[row] = pixels + row * copies * stride
     return 0
 
 
 cdef inline void slide(Window* window) noexcept nogil:
-    cdef vfloat* newest = window.rows[0]
-    cdef Py_ssize_t stride = window.stride, vectors, row, shift, v
-    for row in range(window.size - 1):
+    # Reading ahead gives stores time to finish: loads that straddle pending ones stall.
+    cdef vfloat* ahead = window.rows[0]
+    cdef vfloat* newest = window.rows[window.size]
+    cdef Py_ssize_t vectors = vectors_for(window.columns - window.copies + 1), row, shift, v
+    for row in range(window.size):
         window.rows[row] = window.rows[row + 1]
-    window.rows[window.size - 1] = newest
-    read_extended_row(
-        window.images, window.image, window.next_y, window.left, window.columns, <float*>newest
-    )
-    vectors = vectors_for(window.columns - window.copies + 1)
+    window.rows[window.size] = ahead
     for shift in range(1, window.copies):
         for v in range(vectors):
-            newest[shift * stride + v] = load(<float*>(newest + v) + shift)
+            newest[shift * window.stride + v] = load(<float*>(newest + v) + shift)
+    read_extended_row(
+        window.images, window.image, window.next_y, window.left, window.columns, <float*>ahead
+    )
     window.next_y += 1
 
 
@@ -56,5 +57,5 @@ cdef inline void place_window(
     """Fill the window so that after one more `slide` its first row is `top`."""
     cdef Py_ssize_t _row
     window.image, window.next_y, window.left, window.columns = image, top, left, columns
-    for _row in range(window.size - 1):
+    for _row in range(window.size):
         slide(window)
