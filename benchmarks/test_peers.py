@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from pykdtree.kdtree import KDTree
 from skimage.feature import local_binary_pattern
 
 import inputs
@@ -116,4 +117,4 @@ def test_k_closest_fit(race, count, templates, name):
     call = ours if name == "ours" else partial(peers.k_closest_by_kdtree, points, others)
     found = race("K-closest fit", f"{count} to {templates}", 15, name, call)
     mapped = points * found.scale + found.shift if name == "ours" else found
-    assert_allclose(mapped, points * ours().scale + ours().shift, atol=10)
+    assert KDTree(others).query(mapped, 5)[0].mean() == pytest.approx(ours().distance, rel=0.05)

@@ -97,7 +97,7 @@ cdef int hard_histograms(
     cdef Py_ssize_t row_bins = grid.columns * trees.codes, row, column, left, columns, x, _y, i
     if local.is_rings:
         local.stride = padded(local.dims)  # aligned vectors load faster
-    cdef float* vectors = take_floats(scratch, row_room(local, strip))
+    cdef float* vectors = take_floats(scratch, row_room(local, padded(strip)) + LANES)
     # Counted in integers: a float stops counting at 2^24.
     cdef int32_t* tally = <int32_t*>take(scratch, row_bins * sizeof(int32_t))
     cdef int32_t first_nodes[STRIP_COLUMNS]

@@ -1,6 +1,7 @@
 # Orientation histograms of the gradients in a block around every pixel of a row.
 # Each row of gradients votes once, into (pixels, bins); a block's histogram is a box sum of votes.
 # The sums are direct, since running sums would drift and depend on where a thread started.
+# The thesis's block sizes are passed as constants, so that their loops unroll.
 
 from libc.stdint cimport int32_t
 
@@ -8,9 +9,6 @@ from scratch cimport Scratch, take, take_floats
 from simd cimport (
     LANES, if_less, load, padded, pick, splat, store, vabs, vectors_for, vfloat, vmax, vmin, vsqrt
 )
-
-cdef enum:
-    SUMS_AT_ONCE = 4
 
 cdef struct Gradients:
     Py_ssize_t taps
@@ -22,32 +20,24 @@ cdef struct Gradients:
     float* differenced
     int32_t* pixel_of        # for each of the votes of LANES pixels
     float* bin_of
-    vfloat* votes            # (vectors of a row, block): row y is kept at y % block
+    vfloat* votes            # (vectors of a row, block - 1): the rows before this one
     float* column_sums
     float* pair_sums         # of two columns side by side
-    float* pair_terms[2]
-    float** block_terms
 
 
 cdef inline int allocate_gradients(
     Gradients* g, Scratch* scratch, Py_ssize_t max_columns
 ) except -1 nogil:
     cdef Py_ssize_t columns = padded(max_columns + g.block - 1), bins = g.bins, i
-    cdef Py_ssize_t row = columns * bins + SUMS_AT_ONCE * LANES
+    cdef Py_ssize_t row = columns * bins + LANES
     g.smoothed = take_floats(scratch, columns + padded(g.taps))
     g.differenced = take_floats(scratch, columns + padded(g.taps))
     g.pixel_of = <int32_t*>take(scratch, LANES * bins * sizeof(int32_t))
     g.bin_of = take_floats(scratch, LANES * bins)
     for i in range(LANES * bins):
         g.pixel_of[i], g.bin_of[i] = i // bins, i % bins
-    g.votes = <vfloat*>take_floats(scratch, columns * bins * g.block)
+    g.votes = <vfloat*>take_floats(scratch, columns * bins * (g.block - 1) + LANES)
     g.column_sums, g.pair_sums = take_floats(scratch, row), take_floats(scratch, row)
-    g.pair_terms[0], g.pair_terms[1] = g.column_sums, g.column_sums + bins
-    g.block_terms = <float**>take(scratch, g.block * sizeof(float*))
-    for i in range(g.block // 2):
-        g.block_terms[i] = g.pair_sums + 2 * i * bins
-    if g.block % 2:
-        g.block_terms[g.block // 2] = g.column_sums + (g.block - 1) * bins
     return 0
 
 
@@ -107,38 +97,36 @@ cdef inline void cast_votes(
     """Share each magnitude between the two nearest bins, and sum the last `block` rows."""
     cdef Py_ssize_t bins = g.bins, v, i, row
     cdef const vfloat* magnitudes = <vfloat*>g.smoothed
-    cdef const vfloat* positions = <vfloat*>g.differenced
+    cdef const vfloat* angles = <vfloat*>g.differenced
     cdef const int32_t* pixel_of = g.pixel_of
     cdef const vfloat* bin_of = <vfloat*>g.bin_of
     cdef vfloat* votes = g.votes
     cdef vfloat* sums = <vfloat*>g.column_sums
-    cdef vfloat circle = splat(bins), group_magnitudes, group_positions, magnitude, distance, total
+    cdef vfloat circle = splat(bins), bins_per_eighth = splat(bins / 8.0 if bins > 1 else 0)
+    cdef vfloat own_magnitudes, own_angles, magnitude, distance, share, total
     for v in range(vectors):
-        group_magnitudes, group_positions = magnitudes[v], positions[v]
+        own_magnitudes, own_angles = magnitudes[v], angles[v]
         for i in range(bins):
-            magnitude = pick(group_magnitudes, pixel_of + i * LANES)
-            distance = vabs(pick(group_positions, pixel_of + i * LANES) - bin_of[i])
+            magnitude = pick(own_magnitudes, pixel_of + i * LANES)
+            distance = vabs(pick(own_angles, pixel_of + i * LANES) * bins_per_eighth - bin_of[i])
             distance = vmin(distance, circle - distance)
-            votes[slot] = vmax(magnitude - magnitude * distance, splat(0))
-            total = votes[0]
-            for row in range(1, block):
+            total = share = vmax(magnitude - magnitude * distance, splat(0))
+            for row in range(block - 1):
                 total += votes[row]
-            sums[v * bins + i] = total
-            votes += block
+            votes[slot], sums[v * bins + i] = share, total
+            votes += block - 1
 
 
 cdef inline void vote(const Gradients* g, Py_ssize_t columns, Py_ssize_t slot) noexcept nogil:
     """Add the gradients of the row that `filter_columns` began to the column sums."""
     cdef Py_ssize_t count = columns + g.block - 1, v
     cdef vfloat* magnitudes = <vfloat*>g.smoothed
-    cdef vfloat* positions = <vfloat*>g.differenced
-    cdef vfloat bins_per_eighth = splat(g.bins / 8.0 if g.bins > 1 else 0), x, y
+    cdef vfloat* angles = <vfloat*>g.differenced
+    cdef vfloat x, y
     filter_rows(g, count)
     for v in range(vectors_for(count)):
-        x, y = magnitudes[v], positions[v]
-        magnitudes[v] = vsqrt(x * x + y * y)
-        positions[v] = eighth_turns(x, y) * bins_per_eighth
-    # The thesis's two block sizes get loops of a constant length.
+        x, y = magnitudes[v], angles[v]
+        magnitudes[v], angles[v] = vsqrt(x * x + y * y), eighth_turns(x, y)
     if g.block == 8:
         cast_votes(g, vectors_for(count), 8, slot)
     elif g.block == 5:
@@ -147,22 +135,32 @@ cdef inline void vote(const Gradients* g, Py_ssize_t columns, Py_ssize_t slot) n
         cast_votes(g, vectors_for(count), g.block, slot)
 
 
-cdef inline void add_rows(
-    float** rows, Py_ssize_t size, Py_ssize_t count, float* target
+cdef inline void add_shifted(
+    const float* source, Py_ssize_t shift, Py_ssize_t terms, const float* extra, Py_ssize_t count,
+    float* target,
 ) noexcept nogil:
-    cdef vfloat sums[SUMS_AT_ONCE]
-    cdef Py_ssize_t x = 0, row, i
-    while x < count:
-        for i in range(SUMS_AT_ONCE):
-            sums[i] = load(rows[0] + x + i * LANES)
-        for row in range(1, size):
-            for i in range(SUMS_AT_ONCE):
-                sums[i] += load(rows[row] + x + i * LANES)
-        for i in range(SUMS_AT_ONCE):
-            store(target + x + i * LANES, sums[i])
-        x += SUMS_AT_ONCE * LANES
+    """Sum `terms` copies of a row, each `shift` further on, and the row `extra` if there is one.
+
+    Writes `count` values, but at least one vector.
+    """
+    cdef Py_ssize_t last = max(count - LANES, 0), v, x, term
+    cdef vfloat total
+    for v in range(vectors_for(count)):
+        x = min(v * LANES, last)
+        total = load(source + x)
+        for term in range(1, terms):
+            total += load(source + x + term * shift)
+        store(target + x, total + load(extra + x) if extra else total)
 
 
-cdef inline void sum_votes(Gradients* g, Py_ssize_t columns, float* target) noexcept nogil:
-    add_rows(g.pair_terms, 2, (columns + g.block - 2) * g.bins, g.pair_sums)
-    add_rows(g.block_terms, (g.block + 1) // 2, columns * g.bins, target)
+cdef inline void sum_votes(const Gradients* g, Py_ssize_t columns, float* target) noexcept nogil:
+    cdef Py_ssize_t bins = g.bins, block = g.block, count = columns * bins
+    cdef const float* unpaired = g.column_sums + (block - 1) * bins if block % 2 else NULL
+    if block == 1:
+        add_shifted(g.column_sums, 0, 1, NULL, count, target)
+        return
+    add_shifted(g.column_sums, bins, 2, NULL, padded(count + (block - 2) * bins), g.pair_sums)
+    if block == 8:
+        add_shifted(g.pair_sums, 2 * bins, 4, NULL, count, target)
+    else:
+        add_shifted(g.pair_sums, 2 * bins, block // 2, unpaired, count, target)

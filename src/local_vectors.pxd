@@ -4,7 +4,7 @@
 cimport numpy as cnp
 from libc.stdint cimport int32_t
 
-from gradients cimport SUMS_AT_ONCE, Gradients, allocate_gradients, filter_columns, sum_votes, vote
+from gradients cimport Gradients, allocate_gradients, filter_columns, sum_votes, vote
 from image cimport Images
 from rings cimport Rings, allocate_rings, sample_rings
 from scratch cimport Scratch
@@ -61,8 +61,10 @@ cdef inline int open_local(
 
 
 cdef inline Py_ssize_t row_room(const LocalVectors* local, Py_ssize_t columns) noexcept nogil:
-    """How many floats `next_row` may write, which is more than the row holds."""
-    return padded(columns) * local.stride + SUMS_AT_ONCE * LANES
+    """How many floats `next_row` may write, which can be more than the row holds."""
+    if local.is_rings:
+        return padded(columns) * local.stride + LANES
+    return max(columns * local.dims, LANES)
 
 
 cdef inline void begin_gradients(LocalVectors* local) noexcept nogil:
@@ -71,9 +73,9 @@ cdef inline void begin_gradients(LocalVectors* local) noexcept nogil:
 
 
 cdef inline void next_votes(LocalVectors* local) noexcept nogil:
-    cdef Py_ssize_t block = local.gradients.block
+    cdef Py_ssize_t slots = max(local.gradients.block - 1, 1)
     # The slot follows the row's place in the image, so sums round alike wherever a strip began.
-    vote(&local.gradients, local.columns, (local.window.next_y + block) % block)
+    vote(&local.gradients, local.columns, (local.window.next_y + slots) % slots)
     begin_gradients(local)  # a row ahead, for the reason that the window reads ahead
 
 

@@ -11,7 +11,7 @@ from libc.string cimport memcpy
 
 from scratch cimport Scratch, release, take
 from simd cimport (
-    DOUBLE_LANES, load_doubles, sqrt_doubles, store_doubles, transpose_doubles, vdouble
+    DOUBLE_LANES, load_doubles, prefetch, sqrt_doubles, store_doubles, transpose_doubles, vdouble
 )
 
 cdef enum:
@@ -70,6 +70,9 @@ cdef void areas_across_frames(
     for i in range((count + DOUBLE_LANES - 1) // DOUBLE_LANES):
         first = square_start(i, count)
         for lane in range(DOUBLE_LANES):
+            # The next frames arrive meanwhile; a mesh has about 1.5 coordinates a triangle.
+            prefetch(frames + DOUBLE_LANES * (size + 2 * (first + lane)))
+            prefetch(frames + DOUBLE_LANES * (size + 2 * (first + lane) + 1))
             corners = mesh.triangles + 3 * (first + lane)
             square[lane] = area(
                 coordinates + 3 * <Py_ssize_t>corners[0],

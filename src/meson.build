@@ -41,6 +41,7 @@ endif
 
 fused_multiply_add = ['-ffp-contract=fast']
 families = {
+  'bounds': [],
   'closest': fused_multiply_add,
   'encode': fused_multiply_add,
   'lbp': ['-ffp-contract=off'],  # the same rounding, and so the same codes, on every level

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from faceage_core.kernels import _dispatch
+
 # Kernels add up squares in single precision, which must not overflow.
 LARGEST_VALUE = 1e15
 
@@ -45,12 +47,13 @@ def finite_array(
     name: str, values: ArrayLike, dtype: type[np.floating], largest: float = LARGEST_VALUE
 ) -> NDArray[Any]:
     array = real_array(name, values)
-    if array.size:
-        least, most = float(array.min()), float(array.max())
-        if not (least >= -largest and most <= largest):
-            found = "NaN" if least != least else f"{max(least, most, key=abs):g}"
-            raise ValueError(f"{name} must be finite and within ±{largest:g}, but hold {found}")
-    return packed(array, dtype)
+    # Doubles are narrowed only after the check, since they might overflow.
+    array = packed(array, np.float64 if array.dtype.itemsize > 4 else dtype)
+    if not _dispatch.bounds.within(array, largest):
+        worst = array.flat[np.abs(array).argmax()]
+        found = "NaN" if np.isnan(worst) else f"{worst:g}"
+        raise ValueError(f"{name} must be finite and within ±{largest:g}, but hold {found}")
+    return array.astype(dtype, copy=False)
 
 
 def grey_images(images: ArrayLike) -> NDArray[Any]:

@@ -18,7 +18,7 @@ CPU_LEVEL = os.environ.get("FACEAGE_CPU") or CPU_LEVELS[-1]
 if CPU_LEVEL not in CPU_LEVELS:
     raise ValueError(f"FACEAGE_CPU is {CPU_LEVEL!r}, but this machine runs {', '.join(CPU_LEVELS)}")
 
-FAMILIES = ("closest", "encode", "lbp", "local", "mesh", "tree_fit")
+FAMILIES = ("bounds", "closest", "encode", "lbp", "local", "mesh", "tree_fit")
 
 
 def load(family: str, level: str = CPU_LEVEL) -> ModuleType:
@@ -26,6 +26,7 @@ def load(family: str, level: str = CPU_LEVEL) -> ModuleType:
 
 
 if TYPE_CHECKING:  # all levels have the baseline's interface
+    from faceage_core._native import bounds_baseline as bounds
     from faceage_core._native import closest_baseline as closest
     from faceage_core._native import encode_baseline as encode
     from faceage_core._native import lbp_baseline as lbp
@@ -33,6 +34,6 @@ if TYPE_CHECKING:  # all levels have the baseline's interface
     from faceage_core._native import mesh_baseline as mesh
     from faceage_core._native import tree_fit_baseline as tree_fit
 else:
-    closest, encode, lbp, local, mesh, tree_fit = map(load, FAMILIES)
+    bounds, closest, encode, lbp, local, mesh, tree_fit = map(load, FAMILIES)
 
-__all__ = ["CPU_LEVEL", "CPU_LEVELS", "closest", "encode", "lbp", "local", "mesh", "tree_fit"]
+__all__ = ["CPU_LEVEL", "CPU_LEVELS", "bounds", "closest", "encode", "lbp", "local", "mesh", "tree_fit"]
