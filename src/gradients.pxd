@@ -7,7 +7,8 @@ from libc.stdint cimport int32_t
 
 from scratch cimport Scratch, take, take_floats
 from simd cimport (
-    LANES, if_less, load, padded, pick, splat, store, vabs, vectors_for, vfloat, vmax, vmin, vsqrt
+    LANES, if_less, load, padded, pick, prefetch, splat, store, vabs, vectors_for, vfloat, vmax,
+    vmin, vsqrt
 )
 
 cdef struct Gradients:
@@ -110,10 +111,11 @@ cdef inline void cast_votes(
             magnitude = pick(own_magnitudes, pixel_of + i * LANES)
             distance = vabs(pick(own_angles, pixel_of + i * LANES) * bins_per_eighth - bin_of[i])
             distance = vmin(distance, circle - distance)
-            total = share = vmax(magnitude - magnitude * distance, splat(0))
-            for row in range(block - 1):
+            share = vmax(magnitude - magnitude * distance, splat(0))
+            total = votes[0] if block > 1 else splat(0)
+            for row in range(1, block - 1):
                 total += votes[row]
-            votes[slot], sums[v * bins + i] = share, total
+            votes[slot], sums[v * bins + i] = share, total + share
             votes += block - 1
 
 
@@ -137,16 +139,18 @@ cdef inline void vote(const Gradients* g, Py_ssize_t columns, Py_ssize_t slot) n
 
 cdef inline void add_shifted(
     const float* source, Py_ssize_t shift, Py_ssize_t terms, const float* extra, Py_ssize_t count,
-    float* target,
+    float* target, bint streams,
 ) noexcept nogil:
     """Sum `terms` copies of a row, each `shift` further on, and the row `extra` if there is one.
 
-    Writes `count` values, but at least one vector.
+    Writes `count` values, but at least one vector. If the target `streams`, its next row follows.
     """
     cdef Py_ssize_t last = max(count - LANES, 0), v, x, term
     cdef vfloat total
     for v in range(vectors_for(count)):
         x = min(v * LANES, last)
+        if streams:
+            prefetch(target + count + x)
         total = load(source + x)
         for term in range(1, terms):
             total += load(source + x + term * shift)
@@ -157,10 +161,10 @@ cdef inline void sum_votes(const Gradients* g, Py_ssize_t columns, float* target
     cdef Py_ssize_t bins = g.bins, block = g.block, count = columns * bins
     cdef const float* unpaired = g.column_sums + (block - 1) * bins if block % 2 else NULL
     if block == 1:
-        add_shifted(g.column_sums, 0, 1, NULL, count, target)
+        add_shifted(g.column_sums, 0, 1, NULL, count, target, True)
         return
-    add_shifted(g.column_sums, bins, 2, NULL, padded(count + (block - 2) * bins), g.pair_sums)
+    add_shifted(g.column_sums, bins, 2, NULL, padded(count + (block - 2) * bins), g.pair_sums, False)
     if block == 8:
-        add_shifted(g.pair_sums, 2 * bins, 4, NULL, count, target)
+        add_shifted(g.pair_sums, 2 * bins, 4, NULL, count, target, True)
     else:
-        add_shifted(g.pair_sums, 2 * bins, block // 2, unpaired, count, target)
+        add_shifted(g.pair_sums, 2 * bins, block // 2, unpaired, count, target, True)

@@ -44,8 +44,8 @@ families = {
   'bounds': [],
   'closest': fused_multiply_add,
   'encode': fused_multiply_add,
-  'lbp': ['-ffp-contract=off'],  # the same rounding, and so the same codes, on every level
-  'local': fused_multiply_add,
+  'lbp': ['-ffp-contract=off', '-funroll-loops'],  # unfused, for the same codes on every level
+  'local': fused_multiply_add + ['-funroll-loops'],
   'mesh': fused_multiply_add,
   'tree_fit': fused_multiply_add,
 }

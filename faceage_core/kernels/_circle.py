@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-
 def circle_offsets(points: int, radius: float) -> NDArray[np.float64]:
     """Return (y, x) of evenly spaced points, starting on the right and turning anticlockwise."""
     angles = 2 * np.pi * np.arange(points) / points

@@ -36,4 +36,14 @@ if TYPE_CHECKING:  # all levels have the baseline's interface
 else:
     bounds, closest, encode, lbp, local, mesh, tree_fit = map(load, FAMILIES)
 
-__all__ = ["CPU_LEVEL", "CPU_LEVELS", "bounds", "closest", "encode", "lbp", "local", "mesh", "tree_fit"]
+__all__ = [
+    "CPU_LEVEL",
+    "CPU_LEVELS",
+    "bounds",
+    "closest",
+    "encode",
+    "lbp",
+    "local",
+    "mesh",
+    "tree_fit",
+]
