@@ -11,6 +11,9 @@ from scratch cimport Scratch, release, take_floats
 
 cnp.import_array()
 
+cdef enum:
+    CACHE_BYTES = 8000000
+
 
 def vectors(
     cnp.ndarray array, object plan, float[:, :, :, ::1] out, Py_ssize_t start, Py_ssize_t stop
@@ -24,6 +27,7 @@ def vectors(
     cdef Band band
     cdef float* row
     cdef float* target
+    local.rings.far_target = out.shape[0] * out.strides[0] > CACHE_BYTES
     with nogil:
         try:
             open_local(&local, &scratch, &images, strip)
@@ -31,7 +35,7 @@ def vectors(
             while next_band(&band, &start, stop, images.height):
                 left = 0
                 while left < images.width:
-                    columns = min(strip, images.width - left)
+                    columns = (images.width - left - 1) % strip + 1  # the odd strip comes first
                     begin_strip(&local, band.image, band.top, left, columns)
                     for y in range(band.top, band.bottom):
                         # A row may spill only over pixels that this call is yet to write.

@@ -30,6 +30,7 @@ cdef inline LocalVectors from_plan(object plan):
     local.stride = local.dims
     if local.is_rings:
         local.rings.points, local.rings.reach = local.dims, size
+        local.rings.far_target = False
         local.rings.corners = <int32_t*>cnp.PyArray_DATA(first)
         local.rings.weights = <float*>cnp.PyArray_DATA(second)
     else:
@@ -63,7 +64,7 @@ cdef inline int open_local(
 cdef inline Py_ssize_t row_room(const LocalVectors* local, Py_ssize_t columns) noexcept nogil:
     """How many floats `next_row` may write, which can be more than the row holds."""
     if local.is_rings:
-        return padded(columns) * local.stride + LANES
+        return padded(columns) * local.stride + max(LANES - local.stride, 0)
     return max(columns * local.dims, LANES)
 
 

@@ -17,6 +17,7 @@ cdef struct Rings:
     Py_ssize_t reach
     const int32_t* corners  # (points, 4): near y, far y, near x, far x, from the window's corner
     const float* weights    # (points, 4)
+    bint far_target         # whether the vectors go to memory that is not in the cache
     vfloat* planes          # (points, PLANE)
     vfloat* scales
 
@@ -71,7 +72,7 @@ cdef inline void sample_rings(
         # The target comes into the cache meanwhile, so that the transposition need not wait for it.
         sample_point(
             window, rings.corners + 4 * point, rings.weights + 4 * point, vectors,
-            rings.planes + point * PLANE, squares, <vfloat*>target + point * vectors,
+            rings.planes + point * PLANE, squares, <vfloat*>target + point * vectors if rings.far_target else rings.planes,
         )
     for v in range(PLANE):
         rings.scales[v] = squares[v]

@@ -47,22 +47,21 @@ cdef inline void transpose_matrix(
 ) noexcept nogil:
     """Transpose `rows` x `columns` values, multiplying each column by its scale if there are any.
 
-    Reads and writes whole squares: both buffers need room for padded `rows` and `columns`.
+    Reads and writes whole squares: both buffers need room for padded `rows` and `columns`. A
+    target row spills into the next only if it is shorter than a vector.
     """
     cdef vfloat square[LANES]
     cdef vfloat scale
     cdef float* row
-    cdef Py_ssize_t v, part, lane
+    cdef Py_ssize_t v, part, first, lane
     for v in range(vectors_for(columns)):
         scale = scales[v] if scales else splat(1)
-        # Last rows first, so that what spills past a target row is overwritten by the next.
-        for part in reversed(range(vectors_for(rows))):
+        for part in range(vectors_for(rows)):
+            first = min(part * LANES, max(target_stride - LANES, 0))
             for lane in range(LANES):
-                square[lane] = scale * load(
-                    source + (part * LANES + lane) * source_stride + v * LANES
-                )
+                square[lane] = scale * load(source + (first + lane) * source_stride + v * LANES)
             transpose(square)
-            row = target + v * LANES * target_stride + part * LANES
+            row = target + v * LANES * target_stride + first
             for lane in range(LANES):
                 store(row, square[lane])
                 row += target_stride
