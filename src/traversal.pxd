@@ -11,9 +11,9 @@ from simd cimport (
 )
 
 cdef enum:
-    # Soft descent projects GROUP vectors of pixels on NODES_AT_ONCE nodes. The 12 sums and their
-    # operands fill the 16 registers of AVX2.
-    GROUP = 3
+    # Soft descent projects GROUP vectors of pixels on NODES_AT_ONCE nodes, with all sums in
+    # registers: AVX2 has 16 of them and AVX-512 has 32.
+    GROUP = 3 + LANES // 16
     GROUP_PIXELS = GROUP * LANES
     NODES_AT_ONCE = 4
 

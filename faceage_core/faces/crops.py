@@ -14,7 +14,7 @@ from faceage_core.kernels._threads import run
 # An image with its eye centres, or with None if it is aligned already.
 Located = tuple[ImageSource, ArrayLike | None]
 
-_BATCH = 256
+_BATCH = 512
 _NANOSECONDS_AN_IMAGE = 300_000
 
 

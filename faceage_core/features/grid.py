@@ -66,10 +66,8 @@ class GridFeatures(TransformerMixin, BaseEstimator, ABC):
     def _describe(self, images: NDArray[Any], workers: int | None) -> NDArray[np.float32]:
         cells = self._root_frequencies(images, workers)
         if self.cell_projection_ is not None:
-            # Many small products, so that BLAS starts no threads beside ours.
-            groups, bins, kept = self.cell_projection_.shape
-            grouped = cells.reshape(len(cells), groups, cells.shape[1] // groups, bins)
-            cells = (grouped @ self.cell_projection_).reshape(*cells.shape[:2], kept)
+            # Cell by cell: a larger product would wake BLAS's threads, which then spin beside ours.
+            cells = (cells[:, :, None] @ self.cell_projection_)[:, :, 0]
         return cells.reshape(len(cells), cells.shape[1] * cells.shape[2])
 
     def _root_frequencies(self, images: NDArray[Any], workers: int | None) -> NDArray[np.float32]:
