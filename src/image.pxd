@@ -3,14 +3,7 @@
 cimport numpy as cnp
 from libc.stdint cimport uint8_t, uint16_t
 
-cdef enum:
-    BLOCK = 32
-
-ctypedef fused pixel_t:
-    uint8_t
-    uint16_t
-    float
-    double
+from convert cimport convert
 
 ctypedef fused sample_t:
     uint8_t
@@ -65,19 +58,6 @@ cdef inline Py_ssize_t cell_of(
     Py_ssize_t pixel, Py_ssize_t cells, Py_ssize_t length
 ) noexcept nogil:
     return ((pixel + 1) * cells - 1) // length
-
-
-cdef inline void convert(const pixel_t* source, sample_t* target, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t i, first, x
-    if count < BLOCK or sizeof(pixel_t) == sizeof(sample_t):
-        for x in range(count):
-            target[x] = <sample_t>source[x]
-        return
-    # The last block overlaps the one before it, which is faster than a scalar tail.
-    for i in range((count + BLOCK - 1) // BLOCK):
-        first = min(i * BLOCK, count - BLOCK)
-        for x in range(BLOCK):
-            target[first + x] = <sample_t>source[first + x]
 
 
 cdef inline void read_pixels(

@@ -10,6 +10,7 @@ from cython cimport floating
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
+from convert cimport convert
 from image cimport Band, Images, as_images, cell_edge, cell_of, next_band, read_pixels, sample_t
 from lbp_labels cimport WORD_BITS, Method, pattern_t, relabel
 from scratch cimport Scratch, release, take
@@ -127,11 +128,10 @@ cdef void read_tile(const Job* job, const Tile* tile, sample_t* buffer) noexcept
 cdef void write_labels(
     const Job* job, const Tile* tile, const pattern_t* labels, label_t* out
 ) noexcept nogil:
-    cdef Py_ssize_t width = job.images.width, columns = tile.columns, x, _row
+    cdef Py_ssize_t width = job.images.width, columns = tile.columns, _row
     out += (tile.image * job.images.height + tile.top) * width + tile.left
     for _row in range(tile.rows):
-        for x in range(columns):
-            out[x] = <label_t>labels[x]
+        convert(<pattern_t*>labels, out, columns)
         out += width
         labels += tile.stride
 

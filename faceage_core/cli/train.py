@@ -26,7 +26,8 @@ def train(
     ] = Method.IEF,
     aligned: Aligned = False,
     codes: Annotated[
-        int | None, typer.Option(help="Codes to learn, a power of two.", show_default="256")
+        int | None,
+        typer.Option(help="Codes to learn, a power of two.", show_default="256", min=2, max=4096),
     ] = None,
     hard: Annotated[bool, typer.Option("--hard", help="Give each pixel to one code.")] = False,
     per_patch: Annotated[

@@ -78,12 +78,12 @@ class GridFeatures(TransformerMixin, BaseEstimator, ABC):
 
     def _fit_projection(self, sample: NDArray[Any]) -> NDArray[np.float32] | None:
         """Find a PCA for each set of codes, and whiten it halfway; more would amplify noise."""
+        bins = self._count(sample[:0], 1).shape[-1]
         if self.cell_components is None:
-            self._count(sample[:0], 1)  # reports bad settings now
             return None
-        cells = self._root_frequencies(sample, self._workers)
-        bins = cells.shape[-1]
+        whole_number("the number of bins for cell_components to reduce", bins, 1, 4096)
         kept = whole_number("cell_components", self.cell_components, 1, bins)
+        cells = self._root_frequencies(sample, self._workers)
         offsets = (cells - cells.mean(axis=0)).swapaxes(0, 1)
         groups = offsets if self.per_patch else offsets.reshape(1, -1, bins)
         projections = np.empty((len(groups), bins, kept), np.float32)

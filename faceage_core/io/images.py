@@ -61,7 +61,8 @@ def _from_array(array: NDArray[Any]) -> NDArray[np.uint8]:
         least, most = float(array.min()), float(array.max())
         if not 0 <= least <= most <= 65535:
             raise ValueError(f"pixels must lie between 0 and 65535, not {least:g} and {most:g}")
-        white = 1 if most <= 1 else 255 if most <= 255 else 65535
+        # Resampled 0..1 images overshoot a little, and 16-bit files often use only 10 or 12 bits.
+        white = max(most, 1) if most < 2 else max(2 ** int(most).bit_length() - 1, most, 255)
         array = np.rint(array * np.float32(255 / white)).astype(np.uint8)
     if array.shape[2:] in [(), (1,)]:
         return array.reshape(array.shape[:2])

@@ -66,7 +66,7 @@ def _find_header(text: str) -> tuple[int, str, list[str]]:
     for number, line in enumerate(text.split("\n", _HEADER_SEARCH)[:_HEADER_SEARCH], start=1):
         for separator in ",;\t|":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            names = [cell.strip().lower() for cell in cells]
+            names = ["_".join(cell.lower().split()) for cell in cells]
             if "path" in names:
                 return number, separator, names
     raise ValueError("there is no column named path")

@@ -14,6 +14,12 @@ def test_every_mode_gives_the_same_pixels(portrait, tmp_path, mode):
     assert_array_equal(read_grey(tmp_path / "é.tiff"), portrait)
 
 
+@pytest.mark.parametrize(("white", "dtype"), [(4095, np.uint16), (1.02, float), (255.4, float)])
+def test_unusual_ranges_keep_their_grey_levels(white, dtype):
+    ramp = np.arange(256).reshape(16, 16)
+    assert_array_equal(read_grey((ramp / 255 * white).astype(dtype)), ramp)
+
+
 def test_exif_rotation_is_undone(portrait, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6

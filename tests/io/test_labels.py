@@ -29,7 +29,7 @@ def test_tables_as_people_save_them(read, tmp_path, text):
 
 
 def test_eyes_are_read_only_when_wanted_and_blank_ages_are_kept(read):
-    text = EYES + "a.jpg,3,1,2,3,4\nb.jpg,,5,6,7,8\n"
+    text = EYES.replace("_", " ").title() + "a.jpg,3,1,2,3,4\nb.jpg,,5,6,7,8\n"
     assert [(str(row.age), row.eyes) for row in read(text)] == [("3.0", None), ("nan", None)]
     assert read(text, eyes=True)[0].eyes == ((1, 2), (3, 4))
 

@@ -1,0 +1,36 @@
+from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.string cimport memcpy
+
+cdef enum:
+    BLOCK = 32
+
+# Two names for one list, so that Cython builds every pair.
+ctypedef fused source_t:
+    uint8_t
+    uint16_t
+    uint32_t
+    float
+    double
+
+ctypedef fused target_t:
+    uint8_t
+    uint16_t
+    uint32_t
+    float
+    double
+
+
+cdef inline void convert(const source_t* source, target_t* target, Py_ssize_t count) noexcept nogil:
+    """Copy a short row. The last block overlaps the one before it, to spare a scalar tail."""
+    cdef Py_ssize_t i, first, x
+    if count < BLOCK:
+        for x in range(count):
+            target[x] = <target_t>source[x]
+        return
+    for i in range((count + BLOCK - 1) // BLOCK):
+        first = min(i * BLOCK, count - BLOCK)
+        if source_t is target_t:
+            memcpy(target + first, source + first, BLOCK * sizeof(source_t))
+        else:
+            for x in range(BLOCK):
+                target[first + x] = <target_t>source[first + x]
