@@ -34,13 +34,13 @@ cdef void drain(Queue* queue, const Trees* trees, Py_ssize_t tree, Py_ssize_t le
     """Encode groups of pixels while at least `least` are waiting."""
     cdef const vfloat* leaves = queue.spreader.leaves
     cdef const float* waiting = queue.vectors
-    cdef Py_ssize_t code, g
+    cdef Py_ssize_t vectors, code, g
     cdef vfloat total
     while queue.length >= least:
-        spread(trees, tree, waiting, queue.length, &queue.spreader)
+        vectors = spread(trees, tree, waiting, queue.length, &queue.spreader)
         for code in range(trees.codes):
             total = queue.totals[code]
-            for g in range(GROUP):
+            for g in range(vectors):
                 total += leaves[code * GROUP + g]
             queue.totals[code] = total
         waiting += GROUP_PIXELS * trees.dims

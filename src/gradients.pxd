@@ -29,14 +29,15 @@ cdef struct Gradients:
 cdef inline int allocate_gradients(
     Gradients* g, Scratch* scratch, Py_ssize_t max_columns
 ) except -1 nogil:
-    cdef Py_ssize_t columns = padded(max_columns + g.block - 1), bins = g.bins, i
+    cdef Py_ssize_t columns = padded(max_columns + g.block - 1), bins = g.bins, pixel, i
     cdef Py_ssize_t row = columns * bins + LANES
     g.smoothed = take_floats(scratch, columns + padded(g.taps))
     g.differenced = take_floats(scratch, columns + padded(g.taps))
     g.pixel_of = <int32_t*>take(scratch, LANES * bins * sizeof(int32_t))
     g.bin_of = take_floats(scratch, LANES * bins)
-    for i in range(LANES * bins):
-        g.pixel_of[i], g.bin_of[i] = i // bins, i % bins
+    for pixel in range(LANES):
+        for i in range(bins):
+            g.pixel_of[pixel * bins + i], g.bin_of[pixel * bins + i] = pixel, i
     g.votes = <vfloat*>take_floats(scratch, columns * bins * (g.block - 1) + LANES)
     g.column_sums, g.pair_sums = take_floats(scratch, row), take_floats(scratch, row)
     return 0

@@ -12,10 +12,11 @@ from simd cimport (
 
 cdef enum:
     # Soft descent projects GROUP vectors of pixels on NODES_AT_ONCE nodes, with all sums in
-    # registers: AVX2 has 16 of them and AVX-512 has 32.
-    GROUP = 3 + LANES // 16
+    # registers, of which AVX-512 has twice as many.
+    GROUP = 4
     GROUP_PIXELS = GROUP * LANES
-    NODES_AT_ONCE = 4
+    NODES_AT_ONCE = 2 + 2 * (LANES // 16)
+    NODES_A_ROUND = 8
 
 cdef struct Split:
     float offset  # minus the threshold
@@ -128,39 +129,64 @@ cdef inline int open_spreader(
     return 0
 
 
-cdef inline void spread(
+cdef inline void project_on_nodes(
+    const Trees* trees, Py_ssize_t first, const vfloat* planes, Py_ssize_t vectors, vfloat* past
+) noexcept nogil:
+    """Find how far the pixels lie past the thresholds of NODES_AT_ONCE nodes."""
+    cdef Py_ssize_t stride = trees.stride, dim, n, g
+    cdef const float* directions = trees.directions + first * stride
+    cdef vfloat sums[NODES_AT_ONCE][GROUP]
+    cdef vfloat component
+    for n in range(NODES_AT_ONCE):
+        for g in range(vectors):
+            sums[n][g] = splat(trees.splits[first + n].offset)
+    for dim in range(trees.dims):
+        for n in range(NODES_AT_ONCE):
+            component = splat(directions[n * stride + dim])
+            for g in range(vectors):
+                sums[n][g] += component * planes[dim * GROUP + g]
+    for n in range(NODES_AT_ONCE):
+        for g in range(vectors):
+            past[n * GROUP + g] = sums[n][g]
+
+
+cdef inline void spread_vectors(
+    const Trees* trees, Py_ssize_t tree, const vfloat* planes, Py_ssize_t vectors, vfloat* weights
+) noexcept nogil:
+    cdef Py_ssize_t root = tree * trees.nodes, size = min(trees.nodes, NODES_A_ROUND)
+    cdef Py_ssize_t turn, first, node, i, g
+    cdef vfloat past[NODES_A_ROUND * GROUP]
+    cdef vfloat weight, right
+    cdef Split split
+    for turn in range(trees.nodes // size):
+        first = turn * size
+        for i in range(size // NODES_AT_ONCE):
+            node = i * NODES_AT_ONCE
+            project_on_nodes(trees, root + first + node, planes, vectors, past + node * GROUP)
+        for node in range(max(first, 1), first + size):
+            split = trees.splits[root + node]
+            for g in range(vectors):
+                # The added trace keeps every weight clear of denormals, which are slow.
+                weight = weights[node * GROUP + g] + splat(1e-20)
+                right = weight / (splat(1) + odds_of_left(&split, past[(node - first) * GROUP + g]))
+                weights[2 * node * GROUP + g] = weight - right
+                weights[(2 * node + 1) * GROUP + g] = right
+
+
+cdef inline Py_ssize_t spread(
     const Trees* trees, Py_ssize_t tree, const float* rows, Py_ssize_t count, Spreader* spreader
 ) noexcept nogil:
     """Pass a weight of one for each of up to GROUP_PIXELS rows from the root to the leaves.
 
-    Reads GROUP_PIXELS rows, and one more vector, whatever `count` is.
+    Returns how many vectors of each leaf it wrote. Reads GROUP_PIXELS rows and one more vector,
+    whatever `count` is.
     """
-    cdef vfloat* planes = spreader.planes
-    cdef vfloat* weights = spreader.weights
-    cdef Py_ssize_t dims = trees.dims, stride = trees.stride, first, node, dim, n, g
-    cdef const float* directions = trees.directions + tree * trees.nodes * stride
-    cdef const Split* splits = trees.splits + tree * trees.nodes
-    cdef vfloat past[NODES_AT_ONCE][GROUP]
-    cdef vfloat weight, right
-    transpose_matrix(rows, dims, GROUP_PIXELS, dims, <float*>planes, GROUP_PIXELS, NULL)
-    for n in range(GROUP_PIXELS):
-        (<float*>(weights + GROUP))[n] = n < count
-    for first in range(0, trees.nodes, 4):
-        for n in range(NODES_AT_ONCE):
-            for g in range(GROUP):
-                past[n][g] = splat(splits[first + n].offset)
-        for dim in range(dims):
-            for n in range(NODES_AT_ONCE):
-                weight = splat(directions[(first + n) * stride + dim])
-                for g in range(GROUP):
-                    past[n][g] += weight * planes[dim * GROUP + g]
-        for n in range(NODES_AT_ONCE):
-            node = first + n
-            if node == 0:
-                continue
-            for g in range(GROUP):
-                # The added trace keeps every weight clear of denormals, which are slow.
-                weight = weights[node * GROUP + g] + splat(1e-20)
-                right = weight / (splat(1) + odds_of_left(splits + node, past[n][g]))
-                weights[2 * node * GROUP + g] = weight - right
-                weights[(2 * node + 1) * GROUP + g] = right
+    cdef Py_ssize_t dims = trees.dims, i
+    transpose_matrix(rows, dims, GROUP_PIXELS, dims, <float*>spreader.planes, GROUP_PIXELS, NULL)
+    for i in range(GROUP_PIXELS):
+        (<float*>(spreader.weights + GROUP))[i] = i < count
+    if count <= 2 * LANES:
+        spread_vectors(trees, tree, spreader.planes, 2, spreader.weights)
+        return 2
+    spread_vectors(trees, tree, spreader.planes, GROUP, spreader.weights)
+    return GROUP

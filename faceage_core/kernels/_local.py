@@ -153,4 +153,4 @@ def orientation_histograms(
     -------
     (..., H, W, bins)
     """
-    return local_vectors(images, Gradients(sigma, block, bins, gradient).plan(), workers)
+    return local_vectors(images, _gradient_plan(sigma, block, bins, gradient), workers)
