@@ -1,0 +1,24 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+CHECKOUT = Path(__file__).parents[1]
+EXAMPLES = [
+    pytest.param(code, id=page.name)
+    for page in [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+    for code in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+]
+
+
+@pytest.mark.parametrize("code", EXAMPLES)
+def test_the_manuals_examples_run(code, photo_path, wrinkled, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(photo_path, "photo.jpg")
+    for index in range(4):
+        Image.fromarray(wrinkled[0][index]).save(f"{index}.png")
+    for name in ("train.csv", "test.csv"):
+        Path(name).write_text("path,age\n0.png,5\n1.png,20\n2.png,40\n3.png,70\n")
+    exec(code, {})
