@@ -160,11 +160,12 @@ cdef inline void add_shifted(
 
 cdef inline void sum_votes(const Gradients* g, Py_ssize_t columns, float* target) noexcept nogil:
     cdef Py_ssize_t bins = g.bins, block = g.block, count = columns * bins
+    cdef Py_ssize_t pairs = padded(count + (block - 2) * bins)
     cdef const float* unpaired = g.column_sums + (block - 1) * bins if block % 2 else NULL
     if block == 1:
         add_shifted(g.column_sums, 0, 1, NULL, count, target, True)
         return
-    add_shifted(g.column_sums, bins, 2, NULL, padded(count + (block - 2) * bins), g.pair_sums, False)
+    add_shifted(g.column_sums, bins, 2, NULL, pairs, g.pair_sums, False)
     if block == 8:
         add_shifted(g.pair_sums, 2 * bins, 4, NULL, count, target, True)
     else:

@@ -12,7 +12,7 @@ from scratch cimport Scratch, release, take_floats
 cnp.import_array()
 
 cdef enum:
-    CACHE_BYTES = 8000000
+    CACHE_BYTES = 8000000  # about what one thread can count on in the last-level cache
 
 
 def vectors(

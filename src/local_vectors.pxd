@@ -22,7 +22,7 @@ cdef struct LocalVectors:
 
 
 cdef inline LocalVectors from_plan(object plan):
-    """Unpack a plan of `faceage_core.kernels.local`, which must outlive the result."""
+    """Unpack a `Plan` of `kernels/_local.py`, which must outlive the result."""
     cdef LocalVectors local
     cdef cnp.ndarray first, second
     cdef Py_ssize_t size

@@ -91,13 +91,14 @@ cdef inline void project(
     Vectors vectors, const int32_t* members, Py_ssize_t count, const float* axis, float* projections
 ) noexcept nogil:
     """The axis is padded with zeros, and the projections to whole vectors."""
-    cdef Py_ssize_t parts = vectors_for(vectors.dims), v, lane, part
+    cdef Py_ssize_t parts = vectors_for(vectors.dims), v, lane, i, part
     cdef vfloat products[LANES]
     cdef vfloat product
     cdef const float* vector
     for v in range(vectors_for(count)):
         for lane in range(LANES):
-            vector = fetch(&vectors, members, min(v * LANES + lane, count - 1), count, vectors.block)
+            i = min(v * LANES + lane, count - 1)
+            vector = fetch(&vectors, members, i, count, vectors.block)
             product = splat(0)
             for part in range(parts):
                 product += load(vector + part * LANES) * load(axis + part * LANES)

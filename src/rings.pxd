@@ -69,10 +69,11 @@ cdef inline void sample_rings(
     for v in range(PLANE):
         squares[v] = splat(0)
     for point in range(points):
-        # The target comes into the cache meanwhile, so that the transposition need not wait for it.
+        # A far target comes into the cache meanwhile, so that the transposition need not wait.
         sample_point(
             window, rings.corners + 4 * point, rings.weights + 4 * point, vectors,
-            rings.planes + point * PLANE, squares, <vfloat*>target + point * vectors if rings.far_target else rings.planes,
+            rings.planes + point * PLANE, squares,
+            <vfloat*>target + point * vectors if rings.far_target else rings.planes,
         )
     for v in range(PLANE):
         rings.scales[v] = squares[v]
