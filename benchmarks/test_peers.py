@@ -1,4 +1,4 @@
-"""Each kernel beside its peers, all on one thread. Peers must also give our result."""
+"""Each kernel beside its peers, all on one thread. Each result is also checked."""
 
 from functools import partial
 
@@ -48,7 +48,11 @@ def test_lbp_histograms(race, shape, name):
     image = inputs.image(*shape)
     ours = partial(kernels.lbp_histograms, image, GRID, workers=1)
     call = ours if name == "ours" else partial(peers.lbph, image, GRID)
-    race("LBP histograms, 7 x 5", label(shape), 30, name, call)
+    found = race("LBP histograms, 7 x 5", label(shape), 30, name, call)
+    if name == "ours":
+        assert found.sum() == image.size
+    else:  # LBPH has other labels and borders, so only its grid of frequencies can be checked
+        assert_allclose(found.getHistograms()[0].reshape(*GRID, 256).sum(axis=-1), 1, rtol=1e-4)
 
 
 @contenders("warpAffine")
