@@ -1,27 +1,12 @@
-"""K-closest matching: a scale and a shift for each axis that bring points close to templates.
+"""K-closest matching: a scale and a shift for each axis that bring points close to templates."""
 
-The descent works on standard scores of the points, and on templates centred and divided by one
-spread for both axes. One learning rate then suits any units, and single precision is enough.
-"""
-
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY
 from libc.stdlib cimport qsort
 
+from clouds cimport Cloud, Descent, Mapping, describe, first_mapping, step, write_out
 from neighbours cimport Neighbour, Point, find_nearest
 from scratch cimport Scratch, release, take, take_floats
 from simd cimport LANES, padded, splat, sum_lanes, vectors_for, vfloat, vmax, vsqrt
-
-cdef struct Settings:
-    Py_ssize_t k
-    Py_ssize_t epochs
-    double learning_rate
-    double min_spread
-
-cdef struct Cloud:
-    const double* coordinates
-    Py_ssize_t count
-    double mean[2]
-    double spread[2]
 
 cdef struct Problem:
     Point* templates
@@ -31,28 +16,6 @@ cdef struct Problem:
     float* share  # of the mean, for each point; 0 in the padding
     Py_ssize_t count
     Neighbour* nearest
-
-cdef struct Mapping:
-    double scale[2]
-    double shift[2]
-
-
-cdef Cloud describe(const double* coordinates, Py_ssize_t count) noexcept nogil:
-    cdef Cloud cloud
-    cdef Py_ssize_t axis, i
-    cdef double total, offset
-    cloud.coordinates, cloud.count = coordinates, count
-    for axis in range(2):
-        total = 0
-        for i in range(count):  # about the first point, so that equal points have no spread at all
-            total += coordinates[2 * i + axis] - coordinates[axis]
-        cloud.mean[axis] = coordinates[axis] + total / count
-        total = 0
-        for i in range(count):
-            offset = coordinates[2 * i + axis] - cloud.mean[axis]
-            total += offset * offset
-        cloud.spread[axis] = sqrt(total / count)
-    return cloud
 
 
 cdef int by_x(const void* first, const void* second) noexcept nogil:
@@ -126,34 +89,22 @@ cdef double mean_distance(
 
 
 cdef int fit_one(
-    const Cloud* points, const Cloud* templates, const Settings* settings, double* out
+    const Cloud* points, const Cloud* templates, Py_ssize_t k, const Descent* descent, double* out
 ) except -1 nogil:
-    cdef double unit = sqrt((templates.spread[0] ** 2 + templates.spread[1] ** 2) / 2) or 1, rate
-    cdef Py_ssize_t epoch, axis
+    cdef double unit = templates.unit
+    cdef Py_ssize_t epoch
     cdef Scratch scratch = Scratch(NULL)
     cdef Problem problem
-    cdef Mapping mapping, gradient
-    for axis in range(2):
-        mapping.scale[axis], mapping.shift[axis] = templates.spread[axis] / unit, 0
+    cdef Mapping mapping = first_mapping(templates), gradient
     try:
-        set_up(&problem, points, templates, unit, settings.k, &scratch)
-        for epoch in range(settings.epochs):
-            mean_distance(&problem, settings.k, &mapping, &gradient)
-            rate = settings.learning_rate * (settings.epochs - epoch) / settings.epochs
-            for axis in range(2):
-                mapping.shift[axis] -= rate * gradient.shift[axis]
-                mapping.scale[axis] = max(
-                    mapping.scale[axis] - rate * gradient.scale[axis],
-                    settings.min_spread * templates.spread[axis] / unit,
-                )
-        out[4] = unit * mean_distance(&problem, settings.k, &mapping, &gradient)
+        set_up(&problem, points, templates, unit, k, &scratch)
+        for epoch in range(descent.epochs):
+            mean_distance(&problem, k, &mapping, &gradient)
+            step(&mapping, &gradient, descent, epoch, templates)
+        out[4] = unit * mean_distance(&problem, k, &mapping, &gradient)
     finally:
         release(&scratch)
-    for axis in range(2):
-        out[axis] = unit * mapping.scale[axis] / points.spread[axis] if points.spread[axis] else 1
-        out[2 + axis] = (
-            templates.mean[axis] + unit * mapping.shift[axis] - out[axis] * points.mean[axis]
-        )
+    write_out(&mapping, points, templates, out)
     return 0
 
 
@@ -166,12 +117,12 @@ def fit(
     A row of `ranges` is the first point, the number of points, the first template and the number of
     templates. A row of `out` is the two scales, the two shifts and the mean distance.
     """
-    cdef Settings settings
+    cdef Descent descent
     cdef Cloud own, others
-    cdef Py_ssize_t i
-    settings.k, settings.epochs, settings.learning_rate, settings.min_spread = options
+    cdef Py_ssize_t k, i
+    k, descent.epochs, descent.learning_rate, descent.min_spread = options
     with nogil:
         for i in range(start, stop):
             own = describe(&points[ranges[i, 0], 0], ranges[i, 1])
             others = describe(&templates[ranges[i, 2], 0], ranges[i, 3])
-            fit_one(&own, &others, &settings, &out[i, 0])
+            fit_one(&own, &others, k, &descent, &out[i, 0])

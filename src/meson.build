@@ -43,10 +43,12 @@ fused_multiply_add = ['-ffp-contract=fast']
 families = {
   'bounds': [],
   'closest': fused_multiply_add,
+  'density': fused_multiply_add + ['-funroll-loops'],
   'encode': fused_multiply_add,
   'lbp': ['-ffp-contract=off', '-funroll-loops'],  # unfused, for the same codes on every level
   'local': fused_multiply_add + ['-funroll-loops'],
   'mesh': fused_multiply_add,
+  'mixture': fused_multiply_add,
   'tree_fit': fused_multiply_add,
 }
 

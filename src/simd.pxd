@@ -41,6 +41,27 @@ cdef inline Py_ssize_t padded(Py_ssize_t floats) noexcept nogil:
     return vectors_for(floats) * LANES
 
 
+cdef inline vfloat power_of_two(vfloat x) noexcept nogil:
+    """For x from -125 to 125."""
+    # Adding 1.5 * 2^23 leaves the nearest whole number in the low bits.
+    cdef vfloat whole = x + splat(12582912)
+    cdef vfloat fraction = x - (whole - splat(12582912))
+    # A minimax fit of 2^x on -0.5..0.5, to 3e-6.
+    cdef vfloat power = splat(0.009582873) * fraction + splat(0.055906481)
+    power = power * fraction + splat(0.240240986)
+    power = power * fraction + splat(0.693124187)
+    return add_to_exponent(power * fraction + splat(1), whole)
+
+
+cdef inline vfloat first_lanes(Py_ssize_t count) noexcept nogil:
+    """One in the first `count` lanes, and zero in the rest."""
+    cdef float numbers[LANES]
+    cdef Py_ssize_t lane
+    for lane in range(LANES):
+        numbers[lane] = lane
+    return if_less(load(numbers), splat(min(count, LANES)), splat(1), splat(0))
+
+
 cdef inline void transpose_matrix(
     const float* source, Py_ssize_t source_stride, Py_ssize_t rows, Py_ssize_t columns,
     float* target, Py_ssize_t target_stride, const vfloat* scales,

@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t
 
 from scratch cimport Scratch, take_floats
 from simd cimport (
-    LANES, add_to_exponent, first_lane, load, padded, splat, store, sum_each, transpose_matrix,
+    LANES, first_lane, load, padded, power_of_two, splat, store, sum_each, transpose_matrix,
     vectors_for, vfloat, vmax, vmin
 )
 
@@ -109,15 +109,7 @@ cdef inline vfloat odds_of_left(const Split* split, vfloat past) noexcept nogil:
     cdef vfloat log_odds = (
         (splat(split.quadratic) * past + splat(split.linear)) * past + splat(split.constant)
     )
-    log_odds = vmin(vmax(log_odds, splat(-40)), splat(40))
-    # Adding 1.5 * 2^23 leaves the nearest whole number in the low bits.
-    cdef vfloat whole = log_odds + splat(12582912)
-    cdef vfloat fraction = log_odds - (whole - splat(12582912))
-    # A minimax fit of 2^x on -0.5..0.5, to 3e-6.
-    cdef vfloat power = splat(0.009582873) * fraction + splat(0.055906481)
-    power = power * fraction + splat(0.240240986)
-    power = power * fraction + splat(0.693124187)
-    return add_to_exponent(power * fraction + splat(1), whole)
+    return power_of_two(vmin(vmax(log_odds, splat(-40)), splat(40)))
 
 
 cdef inline int open_spreader(

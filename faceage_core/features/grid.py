@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from faceage_core.kernels._checks import grey_images, grid_shape, whole_number
-from faceage_core.kernels._threads import default_workers, run
+from faceage_core.kernels._threads import run, workers_for
 
 _SAMPLE_IMAGES = 750  # the thesis's best size for the set that codes are learned from
 _NANOSECONDS_A_PIXEL = 30
@@ -95,9 +95,7 @@ class GridFeatures(TransformerMixin, BaseEstimator, ABC):
 
     @property
     def _workers(self) -> int | None:
-        if self.n_jobs is None or self.n_jobs == -1:
-            return None
-        return max(1, default_workers() + 1 + self.n_jobs) if self.n_jobs < 0 else self.n_jobs
+        return workers_for(self.n_jobs)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

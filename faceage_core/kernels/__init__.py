@@ -4,9 +4,16 @@ Image kernels take one grey image (H, W) or a batch (N, H, W). Every kernel rele
 `workers` sets its number of threads without changing its result.
 """
 
-from faceage_core.kernels._closest import ClosestFit, k_closest_fit
 from faceage_core.kernels._dispatch import CPU_LEVEL, CPU_LEVELS
 from faceage_core.kernels._encode import tree_codes, tree_histograms, tree_weights
+from faceage_core.kernels._gaze_fits import (
+    ClosestFit,
+    Mixture,
+    MixtureFit,
+    gaussian_mixture,
+    k_closest_fit,
+    mixture_fit,
+)
 from faceage_core.kernels._lbp import lbp, lbp_histograms
 from faceage_core.kernels._local import Gradients, Rings, orientation_histograms, ring_samples
 from faceage_core.kernels._mesh import patch_deformation, triangle_areas
@@ -17,12 +24,16 @@ __all__ = [
     "CPU_LEVELS",
     "ClosestFit",
     "Gradients",
+    "Mixture",
+    "MixtureFit",
     "PCATree",
     "Rings",
     "fit_tree",
+    "gaussian_mixture",
     "k_closest_fit",
     "lbp",
     "lbp_histograms",
+    "mixture_fit",
     "orientation_histograms",
     "patch_deformation",
     "ring_samples",

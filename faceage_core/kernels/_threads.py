@@ -53,6 +53,13 @@ def default_workers() -> int:
     return min(cpus or 1, _container_cpus(), (wanted.isdecimal() and int(wanted)) or MOST_WORKERS)
 
 
+def workers_for(n_jobs: int | None) -> int | None:
+    """Read `n_jobs` as scikit-learn does, except that None means as many threads as help."""
+    if n_jobs is None or n_jobs == -1:
+        return None
+    return max(1, default_workers() + 1 + n_jobs) if n_jobs < 0 else n_jobs
+
+
 def count_workers(workers: int | None, nanoseconds: float) -> int:
     if workers is not None:
         return whole_number("workers", workers, 1, MOST_WORKERS)

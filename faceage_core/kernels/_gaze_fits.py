@@ -1,6 +1,6 @@
-"""Matching a gaze pattern to other people's by the K closest points."""
+"""Matching a gaze pattern to other people's, by the K closest points or by a Gaussian mixture."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,22 @@ class ClosestFit(NamedTuple):
     scale: NDArray[np.float64]
     shift: NDArray[np.float64]
     distance: NDArray[np.float64]
+
+
+class MixtureFit(NamedTuple):
+    """Like `ClosestFit`, with the mixture's mean density at the mapped points."""
+
+    scale: NDArray[np.float64]
+    shift: NDArray[np.float64]
+    density: NDArray[np.float64]
+
+
+class Mixture(NamedTuple):
+    """(components,) weights, (components, 2) means and (components, 2, 2) covariances."""
+
+    weights: NDArray[np.float64]
+    means: NDArray[np.float64]
+    covariances: NDArray[np.float64]
 
 
 def _joined(name: str, sets: Any) -> tuple[NDArray[np.float64], list[int], bool]:
@@ -66,20 +82,82 @@ def k_closest_fit(
     min_spread : the least spread of the mapped points, as a share of the templates'
     workers : threads; by default as many as help
     """
-    own, sizes, own_is_batch = _joined("points", points)
-    others, template_sizes, others_is_batch = _joined("templates", templates)
-    options = (
-        whole_number("k", k, 1, 1024),
+    options = (whole_number("k", k, 1, 1024), *_descent(epochs, learning_rate, min_spread))
+    return ClosestFit(*_fit(_dispatch.closest.fit, points, templates, "k", options, workers))
+
+
+def mixture_fit(
+    points: PointSets,
+    templates: PointSets,
+    components: int = 7,
+    epochs: int = 50,
+    *,
+    rounds: int = 20,
+    learning_rate: float = 0.2,
+    min_spread: float = 0.9,
+    workers: int | None = None,
+) -> MixtureFit:
+    """Fit a scale and shift for each axis that make points likely (Alnajar 2016, 7.2.2).
+
+    It models the templates by `gaussian_mixture(templates, components, rounds)`, then climbs the
+    logarithm of the points' mean density, in steps no longer than the learning rate. The rest
+    is as in `k_closest_fit`.
+    """
+    options = (*_mixture(components, rounds), *_descent(epochs, learning_rate, min_spread))
+    return MixtureFit(
+        *_fit(_dispatch.mixture.fit, points, templates, "components", options, workers)
+    )
+
+
+def gaussian_mixture(points: ArrayLike, components: int = 7, rounds: int = 20) -> Mixture:
+    """Fit a mixture to (n, 2) points by that many rounds of EM, with nothing left to chance.
+
+    The first mean starts at the centre, and each other on the point farthest from those before it.
+    A hundredth of the points' variance is added to each component's.
+    """
+    array, _, is_batch = _joined("points", points)
+    if is_batch or not len(array):
+        raise ValueError("points must be one set of shape (n, 2), and not empty")
+    components, rounds = _mixture(components, rounds)
+    out = np.empty((components, 7))
+    _dispatch.mixture.components(array, rounds, out)
+    return Mixture(out[:, 0], out[:, 1:3], out[:, 3:].reshape(-1, 2, 2))
+
+
+def _mixture(components: int, rounds: int) -> tuple[int, int]:
+    return whole_number("components", components, 1, 1024), whole_number(
+        "rounds", rounds, 0, 100_000
+    )
+
+
+def _descent(epochs: int, learning_rate: float, min_spread: float) -> tuple[int, float, float]:
+    return (
         whole_number("epochs", epochs, 0, 100_000),
         real_number("learning_rate", learning_rate, 0, 100),
         real_number("min_spread", min_spread, 0, 100),
     )
+
+
+def _fit(
+    kernel: Callable[..., None],
+    points: PointSets,
+    templates: PointSets,
+    first_option: str,
+    options: tuple[Any, ...],
+    workers: int | None,
+) -> tuple[NDArray[np.float64], ...]:
+    """Run either kernel. Its first option is also the fewest templates that it takes."""
+    own, sizes, own_is_batch = _joined("points", points)
+    others, template_sizes, others_is_batch = _joined("templates", templates)
+    fewest, epochs = options[0], options[-3]
     if own_is_batch and others_is_batch and len(sizes) != len(template_sizes):
         raise ValueError(f"{len(sizes)} sets of points, but {len(template_sizes)} of templates")
     if 0 in sizes:
         raise ValueError(f"set {sizes.index(0)} of the points is empty")
-    if min(template_sizes, default=k) < k:
-        raise ValueError(f"k is {k}, but a set has only {min(template_sizes)} templates")
+    if min(template_sizes, default=fewest) < fewest:
+        raise ValueError(
+            f"{first_option} is {fewest}, but a set has only {min(template_sizes)} templates"
+        )
 
     fits = len(sizes) if own_is_batch else len(template_sizes)
     ranges = np.zeros((fits, 4), np.intp)
@@ -90,6 +168,6 @@ def k_closest_fit(
         ranges[1:, 2] = np.cumsum(template_sizes[:-1])
     out = np.empty((fits, 5))
     cost = fits * (epochs + 10) * (max(sizes, default=0) + 16) * 10
-    run(_dispatch.closest.fit, (own, others, ranges, options, out), fits, cost, workers)
+    run(kernel, (own, others, ranges, options, out), fits, cost, workers)
     result = out if own_is_batch or others_is_batch else out[0]
-    return ClosestFit(result[..., :2], result[..., 2:4], result[..., 4][()])
+    return result[..., :2], result[..., 2:4], result[..., 4][()]
