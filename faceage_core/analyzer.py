@@ -1,49 +1,77 @@
-"""From images to faces with ages."""
+"""From images to faces with age, gender and pose."""
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
-from typing import TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.base import is_regressor
-from sklearn.pipeline import Pipeline
+from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.age import load_model
-from faceage_core.faces.crops import Crop, Located, crop_batches
+from faceage_core.age.net import NetModel
+from faceage_core.age.storage import Model, load_model
+from faceage_core.faces.crops import Crop, Framing, Place, crop_batches
+from faceage_core.faces.locate import DetectorSource, Finder, Located
 from faceage_core.io.images import ImageSource
-from faceage_core.models import TEXTURE_MODEL
+from faceage_core.models import AGE_MODELS, MIN_SIZE
 
-ModelSource: TypeAlias = Pipeline | str | os.PathLike[str] | None
+ModelSource: TypeAlias = "Model | str | os.PathLike[str] | None"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Face:
-    """A face's box in the upright image, in pixels, and its apparent age in years."""
+    """One face. What the model, or the way of finding the face, does not give is None.
+
+    Attributes
+    ----------
+    x, y, width, height : its box in the upright image, in pixels
+    score : from 0 to 1, how sure it is that this is a face
+    age, age_low, age_high : apparent age in years, and its 90% interval
+    gender, gender_probability : the likelier of the training data's two labels, and its chance
+    yaw, pitch, roll : degrees; positive with the nose to the image's right, up, and clockwise
+    landmarks : (478, 3) points in pixels, with z away from the camera; see `faces.mesh`
+    """
 
     x: float
     y: float
     width: float
     height: float
+    score: float | None = None
     age: float
+    age_low: float | None = None
+    age_high: float | None = None
+    gender: Literal["female", "male"] | None = None
+    gender_probability: float | None = None
+    yaw: float | None = None
+    pitch: float | None = None
+    roll: float | None = None
+    landmarks: NDArray[np.float32] | None = field(default=None, repr=False, compare=False)
 
 
 @cache
-def _shipped_model() -> Pipeline:
-    return load_model(TEXTURE_MODEL)
+def _shipped_model(name: str) -> Model:
+    return load_model(AGE_MODELS[name])
 
 
-def age_model(source: ModelSource) -> Pipeline:
-    """Return the pipeline itself, the one in a model file, or for None the shipped one."""
-    if source is None:
-        return _shipped_model()
-    model = source if isinstance(source, Pipeline) else load_model(source)
-    if not (is_regressor(model) and hasattr(model[0], "image_shape_")):
+def age_model(source: ModelSource) -> Model:
+    """Return the model itself, a shipped one by its name, or the one in a file."""
+    if source is None or (isinstance(source, str) and source in AGE_MODELS):
+        return _shipped_model(source or "net")
+    if isinstance(source, str) and not os.path.exists(source):
         raise ValueError(
-            "the model must be fitted, start with image features and end in a regressor"
+            f"the model {source} is neither a file nor one of: {', '.join(AGE_MODELS)}"
         )
+    model = load_model(source) if isinstance(source, str | os.PathLike) else source
+    if not isinstance(model, NetModel):
+        from sklearn.base import is_regressor
+
+        if not (
+            hasattr(model, "steps") and is_regressor(model) and hasattr(model[0], "image_shape_")
+        ):
+            raise ValueError(
+                "the model must be fitted, start with image features and end in a regressor"
+            )
     return model
 
 
@@ -53,32 +81,72 @@ def analyze(
     model: ModelSource = None,
     aligned: bool = False,
     eyes: ArrayLike | None = None,
+    detector: DetectorSource = None,
+    min_size: float = MIN_SIZE,
 ) -> list[Face]:
-    """Estimate the age of the face in an image. Give either `aligned` or `eyes`.
+    """Return the faces in an image, the most prominent first.
 
     Parameters
     ----------
     image : a path, a Pillow image, or a grey or RGB array
-    model : a fitted pipeline or the path of a model file; by default the shipped texture model
-    aligned : the image is one face, cropped like the model's training faces
-    eyes : ((x, y), (x, y)) of the eye on the image's left, then of the one on its right
+    model : "net" (the default), "texture", a model file, or a loaded or fitted model
+    aligned : the image is one cropped face, so nothing is detected
+    eyes : ((x, y), (x, y)) of one face's eyes, the image's left first, so nothing is detected
+    detector : an ONNX file with YuNet's layout, or a `Detector`, in place of the shipped one
+    min_size : the height in pixels of the smallest faces to look for; larger is faster
     """
-    if aligned == (eyes is not None):
-        raise ValueError("say where the face is: give either aligned=True or eyes=((x, y), (x, y))")
-    (result,) = analyze_each([(image, eyes)], age_model(model))
+    place = face_place(aligned, eyes, detector, min_size)
+    (result,) = analyze_each([(image, place)], age_model(model))
     if isinstance(result, ValueError):
         raise ValueError(f"{image}: {result}") if isinstance(image, str | os.PathLike) else result
-    return [result]
+    return result
 
 
-def analyze_each(images: Iterable[Located], model: Pipeline) -> Iterator[Face | ValueError]:
-    """Yield the face of each (image, eyes), or the reason that it has none."""
-    for crops in crop_batches(images, model[0].image_shape_):
-        faces = [crop.pixels for crop in crops if isinstance(crop, Crop)]
-        ages = iter(model.predict(np.stack(faces)).tolist() if faces else ())
-        for crop in crops:
-            if isinstance(crop, Crop):
-                x, y, width, height = crop.box
-                yield Face(x=x, y=y, width=width, height=height, age=next(ages))
+def face_place(
+    aligned: bool, eyes: ArrayLike | None, detector: DetectorSource, min_size: float
+) -> Place:
+    if aligned + (eyes is not None) + (detector is not None) > 1:
+        raise ValueError("give only one of aligned, eyes and detector")
+    if eyes is not None:
+        return np.asarray(eyes, float)
+    return "aligned" if aligned else Finder(detector, min_size)
+
+
+def analyze_each(
+    images: Iterable[tuple[ImageSource, Place]], model: Model, most_faces: int | None = None
+) -> Iterator[list[Face] | ValueError]:
+    """Yield the faces of each image, or why it cannot be used."""
+    framing = model.framing if isinstance(model, NetModel) else Framing(model[0].image_shape_)
+    for batch in crop_batches(images, framing, most_faces):
+        crops = [crop for result in batch if isinstance(result, list) for crop in result]
+        estimates = _estimates(model, crops)
+        for result in batch:
+            if isinstance(result, list):
+                yield [Face(**_place(crop.face), **next(estimates)) for crop in result]
             else:
-                yield crop
+                yield result
+
+
+def _estimates(model: Model, crops: list[Crop]) -> Iterator[dict[str, Any]]:
+    faces = np.stack([crop.pixels for crop in crops])
+    if not isinstance(model, NetModel):
+        for age in model.predict(faces).tolist():
+            yield {"age": age}
+        return
+    for age, low, high, female in np.transpose(model.estimate(faces)).tolist():
+        yield {
+            "age": age,
+            "age_low": low,
+            "age_high": high,
+            "gender": "female" if female >= 0.5 else "male",
+            "gender_probability": max(female, 1 - female),
+        }
+
+
+def _place(face: Located) -> dict[str, Any]:
+    x, y, width, height = face.box
+    fields = {"x": x, "y": y, "width": width, "height": height, "score": face.score}
+    if face.landmarks is None:
+        return fields
+    yaw, pitch, roll = face.landmarks.angles
+    return fields | {"yaw": yaw, "pitch": pitch, "roll": roll, "landmarks": face.landmarks.points}

@@ -1,6 +1,7 @@
 import os
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -45,3 +46,31 @@ def wrinkled():
     stripes = np.sin(1.9 * np.arange(32)[:, None] + rng.uniform(0, 7, (160, 1, 1)))
     faces = 120 + ages[:, None, None] / 5 * stripes + rng.normal(0, 5, (160, 32, 28))
     return faces.astype(np.uint8), ages
+
+
+@pytest.fixture(scope="session")
+def photo(photo_path):
+    with Image.open(photo_path) as image:
+        return image.convert("RGB")
+
+
+@pytest.fixture(scope="session")
+def eyes():
+    """The eye centres in the photo."""
+    return (222.5, 190.0), (305.0, 186.5)
+
+
+@pytest.fixture
+def faceage(monkeypatch, capfd):
+    """Run the command; return its status, output and messages."""
+    from faceage_core.cli import main
+
+    monkeypatch.setattr("faceage_core.cli.gc", Mock())  # its settings are for a whole process
+
+    def run(line, *more):
+        monkeypatch.setattr(sys, "argv", ["faceage", *line.split(), *map(str, more)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capfd.readouterr()
+
+    return run

@@ -1,25 +1,26 @@
 """The `faceage` command. Commands import the library when they run, so that help is instant."""
 
+import gc
 import sys
 
-import typer
+import click
 
 from faceage_core.cli import analyze, demo, evaluate, train
 from faceage_core.cli.common import note
 
-app = typer.Typer(
-    help="Estimate apparent age from faces.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
+app = click.Group(
+    commands=[demo.demo, analyze.analyze, train.train, evaluate.evaluate],
+    help="Estimate age, gender and pose from photos, and calibrate gaze.",
+    context_settings={"show_default": True, "max_content_width": 100},
 )
-for command in (demo.demo, analyze.analyze, train.train, evaluate.evaluate):
-    app.command()(command)
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # collecting during imports and at exit is a seventh of a short run
     try:
         app(prog_name="faceage")
     except (ValueError, OSError, MemoryError) as error:
         note(f"Error: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()

@@ -1,65 +1,72 @@
 """`faceage analyze`."""
 
 from contextlib import nullcontext
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
 
-import typer
+import click
 
-from faceage_core.cli.common import Aligned, Model, check_output, note, track
+from faceage_core.cli import options
+from faceage_core.cli.common import check_output, note, track
+from faceage_core.cli.table import printed_table
 
 
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False, path_type=Path))
+@click.option(
+    "--output", "-o", type=options.NEW_FILE, help="Write the rows to a .csv or .jsonl file."
+)
+@click.option("--draw", type=options.NEW_FOLDER, help="Save annotated copies in this folder.")
+@options.model
+@options.detector
+@options.min_size
+@options.aligned
+@click.option(
+    "--eyes",
+    type=float,
+    nargs=4,
+    metavar="X Y X Y",
+    help="The eye centres in one photo, the image's left eye first.",
+)
 def analyze(
-    paths: Annotated[list[Path], typer.Argument(help="Images, or folders of them.")],
-    model: Model = None,
-    aligned: Aligned = False,
-    eyes: Annotated[
-        tuple[float, float, float, float] | None,
-        typer.Option(
-            metavar="X Y X Y", help="The eye centres in one photo, the image's left eye first."
-        ),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", help="Write the rows to a .csv or .jsonl file.", dir_okay=False
-        ),
-    ] = None,
+    paths: tuple[Path, ...],
+    output: Path | None,
+    draw: Path | None,
+    model: str,
+    detector: Path | None,
+    min_size: int,
+    aligned: bool,
+    eyes: tuple[float, ...] | None,
 ) -> None:
-    """Estimate the age of the face in each image."""
-    if aligned == (eyes is not None):
-        raise ValueError("say where the faces are: give either --aligned or --eyes X Y X Y")
-
-    from faceage_core.analyzer import Face, age_model, analyze_each
+    """Estimate age, gender and pose in images or folders of them."""
+    from faceage_core.analyzer import age_model, analyze_each, face_place
     from faceage_core.io.images import find_images
-    from faceage_core.io.results import result_writer
+    from faceage_core.io.results import face_row, result_writer
 
+    place = face_place(aligned, (eyes[:2], eyes[2:]) if eyes else None, detector, min_size)
     files = list(find_images(paths))
     if eyes and len(files) > 1:
         raise ValueError(f"--eyes describes one photo, but there are {len(files)}")
     if output:
-        check_output(output, [*files, model])
-    centres = (eyes[:2], eyes[2:]) if eyes else None
-    results = analyze_each(((file, centres) for file in files), age_model(model))
+        check_output(output, [*files, Path(model), detector])
+    results = analyze_each(((file, place) for file in files), age_model(model))
+    if draw:
+        from faceage_core.drawing import with_copies
+
+        draw.mkdir(parents=True, exist_ok=True)
+        results = with_copies(results, files, draw)
+
     failures = 0
-    with result_writer(output) if output else nullcontext(_print_row) as write:
-        if output:
-            results = iter(track(results, "Analysing", len(files)))
-        else:
-            print("  age  path")
-        for result, path in zip(results, files, strict=True):
-            if isinstance(result, Face):
-                numbers = {name: round(value, 1) for name, value in asdict(result).items()}
-                write({"path": str(path), **numbers, "status": "ok"})
-            else:
+    with result_writer(output) if output else nullcontext(printed_table()) as write:
+        shown = track(results, "Analysing", len(files)) if output else results
+        for result, path in zip(shown, files, strict=True):
+            if isinstance(result, ValueError):
                 write({"path": str(path), "status": f"error: {result}"})
                 failures += 1
+            elif not result:
+                write({"path": str(path), "status": "no face"})
+            else:
+                for face in result:
+                    write(face_row(path, face))
     if failures:
-        note(f"{failures} of {len(files)} images gave no age; their rows say why")
-        raise typer.Exit(1)
-
-
-def _print_row(row: dict[str, Any]) -> None:
-    path = typer.format_filename(row["path"])
-    print(f"{row['age']:5.1f}  {path}" if "age" in row else f"    -  {path}  ({row['status']})")
+        note(f"{failures} of {len(files)} images could not be used; their rows say why")
+        raise SystemExit(1)

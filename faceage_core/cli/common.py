@@ -1,41 +1,15 @@
-"""Options, progress bars and messages that several commands share."""
+"""Progress bars, messages and checks that several commands share."""
 
 import math
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
-
-import typer
-from rich import progress
-from rich.console import Console
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from faceage_core.io.labels import Label
 
 Item = TypeVar("Item")
-
-LabelTable = Annotated[
-    Path,
-    typer.Argument(
-        help="A CSV table with the columns path and age and, unless the faces are aligned,"
-        " left_eye_x, left_eye_y, right_eye_x and right_eye_y.",
-        exists=True,
-        dir_okay=False,
-    ),
-]
-Aligned = Annotated[
-    bool, typer.Option("--aligned", help="Each image is one face, already aligned and cropped.")
-]
-Model = Annotated[
-    Path | None,
-    typer.Option(
-        help="A file from `faceage train`.",
-        show_default="the shipped texture model",
-        exists=True,
-        dir_okay=False,
-    ),
-]
 
 
 def note(message: str) -> None:
@@ -44,16 +18,17 @@ def note(message: str) -> None:
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
     """Show a progress bar while the items are used, if someone is watching."""
-    console = Console(stderr=True)
-    return progress.track(
-        items, f"{description:<17}", total, console=console, disable=not console.is_terminal
-    )
+    if not sys.stderr.isatty():
+        return items
+    from rich import console, progress
+
+    return progress.track(items, f"{description:<17}", total, console=console.Console(stderr=True))
 
 
-def labels_with_ages(table: Path, aligned: bool) -> "list[Label]":
+def labels_with_ages(table: Path, aligned: bool, gender: bool = False) -> "list[Label]":
     from faceage_core.io.labels import read_labels
 
-    labels = read_labels(table, eyes=not aligned)
+    labels = read_labels(table, eyes=False if aligned else None, gender=gender)
     if blank := [label.line for label in labels if math.isnan(label.age)]:
         note(f"{table}: leaving out {len(blank)} rows with no age, the first on line {blank[0]}")
     return [label for label in labels if not math.isnan(label.age)]

@@ -2,19 +2,37 @@
 
 from pathlib import Path
 
+import click
+
+from faceage_core.cli import options
+from faceage_core.cli.common import check_output
+
 # The United States Navy's portrait of Grace Hopper, in the public domain; Matplotlib ships it.
 PORTRAIT = "grace_hopper.jpg"
-EYES = ((222.5, 190.0), (305.0, 186.5))
 
 
-def demo() -> None:
-    """Estimate the age of a sample portrait, offline."""
+@click.command()
+@click.option(
+    "--output", "-o", type=options.NEW_FILE, default="faceage-demo.jpg", help="The picture to save."
+)
+def demo(output: Path) -> None:
+    """Analyse a sample portrait, offline, and save it annotated."""
     from matplotlib.cbook import get_sample_data
 
     from faceage_core import analyze
+    from faceage_core.drawing import draw_faces
 
-    (face,) = analyze(Path(get_sample_data(PORTRAIT, asfileobj=False)), eyes=EYES)
+    photo = Path(get_sample_data(PORTRAIT, asfileobj=False))
+    check_output(output, [photo])
+    faces = analyze(photo)
+    draw_faces(photo, faces).save(output, quality=90)
     print(f"Grace Hopper's portrait ({PORTRAIT}, from Matplotlib's sample data)")
-    print(f"Face: {face.width:.0f} x {face.height:.0f} pixels at ({face.x:.0f}, {face.y:.0f})")
-    print(f"Estimated age: {face.age:.1f} years")
-    print("\nTry your own: faceage analyze photo.jpg --eyes LEFT_X LEFT_Y RIGHT_X RIGHT_Y")
+    for face in faces:
+        print(f"Face: {face.width:.0f} x {face.height:.0f} pixels at ({face.x:.0f}, {face.y:.0f})")
+        print(
+            f"Estimated age: {face.age:.1f} years (90%: {face.age_low:.1f} to {face.age_high:.1f})"
+        )
+        print(f"Estimated gender: {face.gender} ({min(face.gender_probability or 0, 0.99):.0%})")
+        print(f"Pose: yaw {face.yaw:+.0f}, pitch {face.pitch:+.0f}, roll {face.roll:+.0f} degrees")
+    print("These are guesses from appearance alone, and can be wrong.")
+    print(f"Saved {output}\n\nTry your own: faceage analyze photo.jpg --draw marked")

@@ -1,57 +1,73 @@
 """`faceage train`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from faceage_core.cli.common import Aligned, LabelTable, check_output, labels_with_ages, track
-
-
-class Method(StrEnum):
-    IEF = "ief"
-    GEF = "gef"
-    LBP = "lbp"
+from faceage_core.cli import options
+from faceage_core.cli.common import check_output, labels_with_ages, note, track
 
 
+@click.command()
+@click.argument("table", type=options.FILE)
+@click.option(
+    "--output", "-o", type=options.NEW_FILE, required=True, help="The model file to write."
+)
+@click.option(
+    "--method",
+    type=click.Choice(["ief", "gef", "lbp", "net"]),
+    default="ief",
+    help="Learned codes of intensity or gradients, local binary patterns, or our net, fine-tuned.",
+)
+@options.detector
+@options.min_size
+@options.aligned
+@click.option(
+    "--codes", type=click.IntRange(2, 4096), help="Codes to learn, a power of two; 256 by default."
+)
+@click.option("--hard", is_flag=True, help="Give each pixel to one code.")
+@click.option("--per-patch", is_flag=True, help="Learn codes for each cell of the grid.")
+@click.option(
+    "--centres",
+    type=click.IntRange(1, 20_000),
+    help="Kernel centres, 8,000 by default; fewer give a smaller, less accurate model.",
+)
+@click.option(
+    "--epochs", type=click.IntRange(1), help="Passes of the net over the faces; 4 by default."
+)
+@options.seed
 def train(
-    table: LabelTable,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="The model file to write.", dir_okay=False)
-    ],
-    method: Annotated[
-        Method,
-        typer.Option(help="Learned codes of intensity or gradients, or local binary patterns."),
-    ] = Method.IEF,
-    aligned: Aligned = False,
-    codes: Annotated[
-        int | None,
-        typer.Option(help="Codes to learn, a power of two.", show_default="256", min=2, max=4096),
-    ] = None,
-    hard: Annotated[bool, typer.Option("--hard", help="Give each pixel to one code.")] = False,
-    per_patch: Annotated[
-        bool, typer.Option("--per-patch", help="Learn codes for each cell of the grid.")
-    ] = False,
-    centres: Annotated[
-        int,
-        typer.Option(
-            help="Kernel centres; fewer give a smaller, less accurate model.", min=1, max=20_000
-        ),
-    ] = 8000,
-    seed: Annotated[int, typer.Option(help="Seeds every random choice.", min=0)] = 0,
+    table: Path,
+    output: Path,
+    method: str,
+    detector: Path | None,
+    min_size: int,
+    aligned: bool,
+    codes: int | None,
+    hard: bool,
+    per_patch: bool,
+    centres: int | None,
+    epochs: int | None,
+    seed: int,
 ) -> None:
-    """Train an age model on a table of labelled faces."""
-    from faceage_core.age import save_model
-    from faceage_core.faces import load_faces
-    from faceage_core.training.texture import fit_in_steps, texture_pipeline
+    """Train an age model on a table of labelled faces.
 
-    model = texture_pipeline(method, codes, hard, per_patch, centres, seed)
-    labels = labels_with_ages(table, aligned)
-    check_output(output, [table, *(label.path for label in labels)])
-    faces, ages = load_faces(track(labels, "Reading faces"))
-    fit_in_steps(model, faces, ages, track)
-    save_model(model, output)
-    print(
-        f"Trained {method} on {len(ages):,} faces: {output} ({output.stat().st_size / 1e6:.1f} MB)"
-    )
+    TABLE has the columns path and age, and optionally gender, subject and the eyes' coordinates.
+    """
+    from faceage_core.age import save_model
+    from faceage_core.analyzer import face_place
+    from faceage_core.faces.labelled import labelled_crops
+    from faceage_core.training.trainers import trainer
+
+    framing, fit = trainer(method, codes, hard, per_patch, centres, epochs, seed)
+    place = face_place(aligned, None, detector, min_size)
+    labels = labels_with_ages(table, aligned, gender=method == "net")
+    check_output(output, [table, detector, *(label.path for label in labels)])
+    faces, labels, faceless = labelled_crops(track(labels, "Reading faces"), framing, place)
+    for label in faceless:
+        note(f"{table}: line {label.line}: {label.path}: no face found, so it is left out")
+    if len({label.age for label in labels}) < 2:
+        raise ValueError("training needs faces of at least two different ages")
+    save_model(fit(faces, labels, track), output)
+    size = output.stat().st_size / 1e6
+    print(f"Trained {method} on {len(labels):,} faces: {output} ({size:.1f} MB)")

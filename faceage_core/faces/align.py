@@ -6,6 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Eyes = tuple[complex, complex]  # the image's left one first
+Box = tuple[float, float, float, float]  # x, y, width, height
+
 FACE_SHAPE = (128, 128)
 
 # As shares of the crop's height. These are UTKFace's; at 125 x 100 they give about the thesis's.
@@ -13,10 +16,8 @@ EYE_DISTANCE = 50 / 128
 EYE_LEVEL = 37 / 128
 
 
-def _crop_to_image(
-    eyes: ArrayLike, image_shape: tuple[int, ...], shape: tuple[int, int]
-) -> tuple[complex, complex]:
-    """Return (turn, origin): the crop's point z = x + iy lies at `turn * z + origin`."""
+def check_eyes(eyes: ArrayLike, image_shape: tuple[int, ...]) -> tuple[complex, complex]:
+    """Return a user's eye centres as x + iy, if they can be right."""
     points = np.asarray(eyes, float)
     if points.shape != (2, 2):
         raise ValueError(f"eyes must be ((left x, left y), (right x, right y)), not {eyes!r}")
@@ -30,6 +31,12 @@ def _crop_to_image(
         raise ValueError(
             f"the left eye of {points.tolist()} is on the right; left means left in the image"
         )
+    return left, right
+
+
+def _crop_to_image(eyes: Eyes, shape: tuple[int, int]) -> tuple[complex, complex]:
+    """Return (turn, origin): the crop's point z = x + iy lies at `turn * z + origin`."""
+    left, right = eyes
     turn = (right - left) / (EYE_DISTANCE * shape[0])
     middle = complex(shape[1] / 2 - 0.5, EYE_LEVEL * shape[0] - 0.5)
     return turn, (left + right) / 2 - turn * middle
@@ -46,7 +53,18 @@ def align_face(
     eyes : ((x, y), (x, y)) of the eye on the image's left, then of the one on its right
     shape : (height, width) of the crop
     """
-    turn, origin = _crop_to_image(eyes, image.shape, shape)
+    return cut_by_eyes(image, check_eyes(eyes, image.shape), shape)
+
+
+def cut_by_eyes(image: NDArray[Any], eyes: Eyes, shape: tuple[int, int]) -> NDArray[Any]:
+    turn, origin = _crop_to_image(eyes, shape)
+    # Only the face's surroundings are shrunk, so the time does not grow with the photo.
+    centre, reach = origin + turn * complex(shape[1], shape[0]) / 2, abs(turn) * max(shape)
+    left = min(max(int(centre.real - reach), 0), image.shape[1] - 1)
+    top = min(max(int(centre.imag - reach), 0), image.shape[0] - 1)
+    image = image[top : top + int(2 * reach) + 2, left : left + int(2 * reach) + 2]
+    origin -= complex(left, top)
+
     matrix = np.array([[turn.real, -turn.imag, origin.real], [turn.imag, turn.real, origin.imag]])
     if abs(turn) > 1:  # a warp alone would alias fine detail into false texture
         size = np.array(image.shape[1::-1])
@@ -59,14 +77,19 @@ def align_face(
     return cv2.warpAffine(image, matrix, shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def face_box(
-    image: NDArray[Any], eyes: ArrayLike, shape: tuple[int, int] = FACE_SHAPE
-) -> tuple[float, float, float, float]:
-    """Return x, y, width and height of an upright box with the centre and size of the crop."""
-    turn, origin = _crop_to_image(eyes, image.shape, shape)
+def face_box(eyes: Eyes, shape: tuple[int, int] = FACE_SHAPE) -> Box:
+    """Return an upright box with the centre and size of the crop."""
+    turn, origin = _crop_to_image(eyes, shape)
     size = complex(shape[1], shape[0])
     corner = turn * (size - 1 - 1j) / 2 + origin + 0.5 + 0.5j - abs(turn) * size / 2
     return corner.real, corner.imag, abs(turn) * size.real, abs(turn) * size.imag
+
+
+def aligned_eyes(image_shape: tuple[int, ...]) -> Eyes:
+    """Return where the eyes lie in an image that is one aligned face."""
+    height, width = image_shape[:2]
+    middle = complex(width / 2 - 0.5, EYE_LEVEL * height - 0.5)
+    return middle - EYE_DISTANCE * height / 2, middle + EYE_DISTANCE * height / 2
 
 
 def resize_face(face: NDArray[Any], shape: tuple[int, int] = FACE_SHAPE) -> NDArray[Any]:

@@ -1,49 +1,89 @@
-"""Reading many images into aligned grey faces, on all cores."""
+"""Reading many images into aligned faces, on all cores."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from faceage_core.faces.align import FACE_SHAPE, align_face, face_box, resize_face
-from faceage_core.io.images import ImageSource, read_grey
+from faceage_core.faces import align
+from faceage_core.faces.locate import Finder, Located, with_landmarks
+from faceage_core.faces.squares import Pyramid, Square
+from faceage_core.io.images import ImageSource, Pixels, read_grey, read_rgb
 from faceage_core.kernels._threads import run
 
-# An image with its eye centres, or with None if it is aligned already.
-Located = tuple[ImageSource, ArrayLike | None]
+# Where an image's faces are: wherever a finder says, all of the image, or at these eye centres.
+Place: TypeAlias = Finder | Literal["aligned"] | ArrayLike
 
-_BATCH = 512
-_NANOSECONDS_AN_IMAGE = 300_000
+_FIRST_BATCH, _LARGEST_BATCH = 8, 128  # images; the first rows come soon
+_NANOSECONDS_AN_IMAGE = 10_000_000
+
+
+class Framing(NamedTuple):
+    """How a model wants its faces."""
+
+    shape: tuple[int, int]
+    view: float | None = (
+        None  # RGB, this many eye distances wide; or for None, grey as `align_face`
+    )
 
 
 class Crop(NamedTuple):
-    pixels: NDArray[np.uint8]
-    box: tuple[float, float, float, float]
+    pixels: Pixels
+    face: Located
 
 
 def crop_batches(
-    images: Iterable[Located], shape: tuple[int, int] = FACE_SHAPE
-) -> Iterator[list[Crop | ValueError]]:
-    """Yield lists that hold, for each image in turn, its face or the reason that it has none."""
+    images: Iterable[tuple[ImageSource, Place]], framing: Framing, most_faces: int | None = None
+) -> Iterator[list[list[Crop] | ValueError]]:
+    """Yield lists that hold, for each image in turn, its faces or why it cannot be used."""
 
-    def crop_range(batch: Sequence[Located], start: int, stop: int) -> list[Crop | ValueError]:
-        return [_crop(*located, shape) for located in batch[start:stop]]
+    def crop_range(start: int, stop: int) -> list[list[Crop] | ValueError]:
+        return [attempt(image, place) for image, place in batch[start:stop]]
 
-    remaining = iter(images)
-    while batch := list(islice(remaining, _BATCH)):
-        ranges = run(crop_range, (batch,), len(batch), len(batch) * _NANOSECONDS_AN_IMAGE, None)
-        yield [crop for crops in ranges for crop in crops]
+    def attempt(image: ImageSource, place: Place) -> list[Crop] | ValueError:
+        try:
+            if isinstance(place, Finder):
+                photo = Pyramid(read_rgb(image))
+                return _cut(
+                    photo, place(photo, None if len(batch) == 1 else 1)[:most_faces], framing
+                )
+            return _given_face(image, place, framing)
+        except ValueError as error:
+            return ValueError(*error.args)  # without the traceback, which holds the pixels
+
+    remaining, size = iter(images), _FIRST_BATCH
+    while batch := list(islice(remaining, size)):
+        ranges = run(crop_range, (), len(batch), len(batch) * _NANOSECONDS_AN_IMAGE, None)
+        yield [crops for part in ranges for crops in part]
+        size = min(2 * size, _LARGEST_BATCH)
 
 
-def _crop(image: ImageSource, eyes: ArrayLike | None, shape: tuple[int, int]) -> Crop | ValueError:
-    try:
-        pixels = read_grey(image)
-        if eyes is None:
-            crop = Crop(resize_face(pixels, shape), (0, 0, pixels.shape[1], pixels.shape[0]))
-        else:
-            crop = Crop(align_face(pixels, eyes, shape), face_box(pixels, eyes, shape))
-    except ValueError as error:
-        return ValueError(*error.args)  # without the traceback, which holds the pixels
-    return crop if np.ptp(crop.pixels) else ValueError("the face is blank")
+def _given_face(image: ImageSource, place: ArrayLike, framing: Framing) -> list[Crop]:
+    photo = Pyramid(read_rgb(image) if framing.view else read_grey(image))
+    if isinstance(place, str):
+        square = Square.around_eyes(align.aligned_eyes(photo.pixels.shape))
+        face = Located((0, 0, photo.width, photo.height), square, None)
+    else:
+        eyes = align.check_eyes(place, photo.pixels.shape)
+        face = Located(align.face_box(eyes, framing.shape), Square.around_eyes(eyes), eyes)
+    (crop,) = _cut(photo, [with_landmarks(face, photo) if framing.view else face], framing)
+    if (crop.pixels == crop.pixels[0, 0]).all():
+        raise ValueError("the face is blank")
+    return [crop]
+
+
+def _cut(photo: Pyramid, faces: list[Located], framing: Framing) -> list[Crop]:
+    shape, view = framing
+    if view:
+        return [Crop(photo.cut(face.square.times(view), shape[0]), face) for face in faces]
+    grey = read_grey(photo.pixels)
+    return [
+        Crop(
+            align.cut_by_eyes(grey, face.eyes, shape)
+            if face.eyes
+            else align.resize_face(grey, shape),
+            face,
+        )
+        for face in faces
+    ]

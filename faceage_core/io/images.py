@@ -1,4 +1,4 @@
-"""Images from files, Pillow or arrays, as upright grey pixels."""
+"""Images from files, Pillow or arrays, as upright 8-bit pixels."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
+Pixels = NDArray[np.uint8]
 
 _SUFFIXES = {
     ".avif",
@@ -27,34 +28,43 @@ _SUFFIXES = {
 }
 
 
-def read_grey(source: ImageSource) -> NDArray[np.uint8]:
-    """Return (H, W) pixels of a path, a Pillow image, or a grey, RGB or RGBA array.
+def read_rgb(source: ImageSource) -> Pixels:
+    """Return (H, W, 3) pixels of a path, a Pillow image, or a grey, RGB or RGBA array.
 
     A file that cannot be used raises a ValueError with the cause, without the file's name.
     """
+    return _read(source, "RGB")
+
+
+def read_grey(source: ImageSource) -> Pixels:
+    """Like `read_rgb`, but return (H, W) pixels."""
+    return _read(source, "L")
+
+
+def _read(source: ImageSource, mode: str) -> Pixels:
     if isinstance(source, np.ndarray):
-        return _from_array(source)
+        return _from_array(source, mode)
     if isinstance(source, Image.Image):
-        return _from_pillow(source)
+        return _from_pillow(ImageOps.exif_transpose(source), mode)
     try:
         with Image.open(source) as image:
-            return _from_pillow(image)
+            ImageOps.exif_transpose(image, in_place=True)
+            return _from_pillow(image, mode)
     except UnidentifiedImageError as error:
         raise ValueError("not an image in a format that Pillow reads") from error
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise ValueError(getattr(error, "strerror", None) or str(error)) from error
 
 
-def _from_pillow(image: Image.Image) -> NDArray[np.uint8]:
-    upright = ImageOps.exif_transpose(image)
-    if upright.mode.startswith(("I", "F")):  # `convert` would clip these to white
-        return _from_array(np.asarray(upright))
-    if upright.mode == "P":
-        upright = upright.convert("RGBA")
-    return np.asarray(upright.convert("L"))
+def _from_pillow(image: Image.Image, mode: str) -> Pixels:
+    if image.mode.startswith(("I", "F")):  # `convert` would clip these to white
+        return _from_array(np.asarray(image), mode)
+    if image.mode == "P":
+        image = image.convert("RGBA")
+    return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
-def _from_array(array: NDArray[Any]) -> NDArray[np.uint8]:
+def _from_array(array: NDArray[Any], mode: str) -> Pixels:
     if array.ndim < 2 or array.shape[2:] not in [(), (1,), (3,), (4,)] or array.size == 0:
         raise ValueError(f"an image has shape (H, W), (H, W, 3) or (H, W, 4), not {array.shape}")
     if array.dtype != np.uint8:
@@ -64,9 +74,11 @@ def _from_array(array: NDArray[Any]) -> NDArray[np.uint8]:
         # Resampled 0..1 images overshoot a little, and 16-bit files often use only 10 or 12 bits.
         white = max(most, 1) if most < 2 else max(2 ** int(most).bit_length() - 1, most, 255)
         array = np.rint(array * np.float32(255 / white)).astype(np.uint8)
-    if array.shape[2:] in [(), (1,)]:
-        return array.reshape(array.shape[:2])
-    return np.asarray(Image.fromarray(array).convert("L"))
+    if array.shape[2:] == (1,):
+        array = array[..., 0]
+    if array.shape[2:] == ((3,) if mode == "RGB" else ()):
+        return array
+    return np.asarray(Image.fromarray(array).convert(mode))
 
 
 def find_images(paths: Iterable[Path]) -> Iterator[Path]:

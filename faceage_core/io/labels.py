@@ -1,18 +1,25 @@
-"""Label tables: a `path` and an `age` for each image, and optionally its eye centres."""
+"""Label tables: a `path` and an `age` for each image, and optionally more."""
 
-import csv
-import io
 import math
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from faceage_core.io.tables import Table, read_table
 
 Point = tuple[float, float]
 
 EYE_COLUMNS = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
 OLDEST = 130
-_HEADER_SEARCH = 20  # lines, to pass a title
+_GENDERS = {
+    **dict.fromkeys(["female", "f", "woman", "girl"], "female"),
+    **dict.fromkeys(["male", "m", "man", "boy"], "male"),
+    **dict.fromkeys(["", "na", "n/a", "nan", "unknown", "other", "non-binary", "nonbinary"]),
+}
+
+
+class GenderError(ValueError):
+    """The gender column holds something that could mean either, such as 0 and 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,74 +28,60 @@ class Label:
     path: Path
     age: float  # NaN where the table leaves it blank
     eyes: tuple[Point, Point] | None
+    gender: str | None = None  # "female" or "male"
+    subject: str | None = None
 
 
-def read_labels(table: str | os.PathLike[str], *, eyes: bool = False) -> list[Label]:
+def read_labels(
+    table: str | os.PathLike[str], *, eyes: bool | None = False, gender: bool = False
+) -> list[Label]:
     """Read a UTF-8 table separated by commas, semicolons, tabs or bars.
 
-    Paths are relative to the table. With `eyes`, every row must give both eye centres.
+    Parameters
+    ----------
+    table : its paths are relative to it
+    eyes : True if every row must give both eye centres, None to read those that are given
+    gender : read that column too, if there is one
     """
-    table = Path(table)
-    try:
-        text = table.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{table} is not UTF-8 text; save it as CSV UTF-8") from error
-    try:
-        labels = [_label(table, line, row) for line, row in _rows(text, eyes)]
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"{table}: {error}") from error
+    rows = read_table(table, ["path"])
+    nothing = [None] * len(rows.lines)
+    has_eyes = eyes or (eyes is None and rows.find(*EYE_COLUMNS) is not None)
+    columns = zip(
+        rows.lines,
+        rows.column("path"),
+        rows.numbers("age", missing=[""]),
+        _eyes(rows, required=bool(eyes)) if has_eyes else nothing,
+        _genders(rows) if gender and rows.find("gender") is not None else nothing,
+        nothing if rows.find("subject") is None else rows.column("subject"),
+        strict=True,
+    )
+    labels = []
+    for line, path, age, centres, sex, subject in columns:
+        if not path:
+            raise rows.error(line, "the path is blank")
+        if age < 0 or age > OLDEST:
+            raise rows.error(line, f"age is {age:g}, which is not from 0 to {OLDEST}")
+        photo = rows.path.parent / path.replace("\\", "/")
+        labels.append(Label(line, photo, age, centres, sex, subject or None))
     if all(math.isnan(label.age) for label in labels):
         raise ValueError(f"{table} has no row with an age")
     return labels
 
 
-def _rows(text: str, eyes: bool) -> Iterator[tuple[int, dict[str, str]]]:
-    header_line, separator, names = _find_header(text)
-    wanted = ("path", "age", *(EYE_COLUMNS if eyes else ()))
-    for name in wanted:
-        if names.count(name) > 1:
-            raise ValueError(f"there are {names.count(name)} columns named {name}")
-        if name not in names:
-            hint = " to align the faces by; are they aligned already?" * (name in EYE_COLUMNS)
-            raise ValueError(f"there is no column named {name}{hint}")
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    for raw_cells in reader:
-        cells = [cell.strip() for cell in raw_cells]
-        if reader.line_num <= header_line or not any(cells):
-            continue
-        if any(cells[len(names) :]):
-            raise ValueError(f"line {reader.line_num} has more cells than the header has names")
-        row = dict(zip(names, cells, strict=False))
-        yield reader.line_num, {name: row.get(name, "") for name in wanted}
+def _eyes(rows: Table, required: bool) -> list[tuple[Point, Point] | None]:
+    columns = [rows.numbers(name, missing=[] if required else [""]) for name in EYE_COLUMNS]
+    eyes = []
+    for line, *values in zip(rows.lines, *columns, strict=True):
+        blank = [name for name, value in zip(EYE_COLUMNS, values, strict=True) if math.isnan(value)]
+        if 0 < len(blank) < len(EYE_COLUMNS):
+            raise rows.error(line, f"{blank[0]} is blank, but the other eye columns are not")
+        eyes.append(None if blank else ((values[0], values[1]), (values[2], values[3])))
+    return eyes
 
 
-def _find_header(text: str) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(text.split("\n", _HEADER_SEARCH)[:_HEADER_SEARCH], start=1):
-        for separator in ",;\t|":
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            names = ["_".join(cell.lower().split()) for cell in cells]
-            if "path" in names:
-                return number, separator, names
-    raise ValueError("there is no column named path")
-
-
-def _label(table: Path, line: int, row: dict[str, str]) -> Label:
-    def number(column: str) -> float:
-        try:
-            value = float(row[column].replace(",", "."))
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value):
-            raise ValueError(f"line {line}: {column} is {row[column]!r}, which is not a number")
-        return value
-
-    if not row["path"]:
-        raise ValueError(f"line {line}: the path is blank")
-    age = number("age") if row["age"] else math.nan
-    if age < 0 or age > OLDEST:
-        raise ValueError(f"line {line}: age is {row['age']}, which is not from 0 to {OLDEST}")
-    eyes = None
-    if EYE_COLUMNS[0] in row:
-        left_x, left_y, right_x, right_y = map(number, EYE_COLUMNS)
-        eyes = (left_x, left_y), (right_x, right_y)
-    return Label(line, table.parent / row["path"].replace("\\", "/"), age, eyes)
+def _genders(rows: Table) -> list[str | None]:
+    for line, cell in zip(rows.lines, cells := rows.column("gender"), strict=True):
+        if cell.lower() not in _GENDERS:
+            cause = f"gender is {cell!r}; write female, male or nothing"
+            raise GenderError(*rows.error(line, cause).args)
+    return [_GENDERS[cell.lower()] for cell in cells]

@@ -13,12 +13,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_MODEL = 2**31  # bytes, unpacked
 
 
 def write_model_file(
-    path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+    path: str | os.PathLike[str],
+    header: Mapping[str, Any],
+    arrays: Mapping[str, NDArray[Any]],
+    compress: bool = True,
 ) -> None:
     """Write the file whole, or leave what was there."""
     path = Path(path)
@@ -26,7 +29,8 @@ def write_model_file(
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+            with zipfile.ZipFile(file, "w", method) as archive:
                 with archive.open("header.json", "w") as member:
                     member.write(json.dumps({"format": FORMAT_VERSION, **header}).encode())
                 for name, array in arrays.items():

@@ -14,6 +14,16 @@ COLUMNS = (
     *("age", "age_low", "age_high", "gender", "gender_probability", "yaw", "pitch", "roll"),
     "status",
 )
+_DECIMALS = {"score": 3, "gender_probability": 3}  # the others have one
+
+
+def face_row(path: Path, face: object) -> Row:
+    """Return a row with those of the face's attributes that are columns."""
+    values = {name: value for name in COLUMNS if (value := getattr(face, name, None)) is not None}
+    for name, value in values.items():
+        if isinstance(value, float):
+            values[name] = round(value, _DECIMALS.get(name, 1)) + 0.0  # never -0.0
+    return {"path": str(path), **values, "status": "ok"}
 
 
 @contextmanager

@@ -2,4 +2,8 @@
 
 from pathlib import Path
 
-TEXTURE_MODEL = Path(__file__).with_name("texture.faceage")
+DETECTOR = Path(__file__).with_name("detector.onnx")
+LANDMARKS = Path(__file__).with_name("landmarks.faceage")
+AGE_MODELS = {name: Path(__file__).with_name(f"{name}.faceage") for name in ("net", "texture")}
+
+MIN_SIZE = 24  # pixels; the smallest faces that are looked for by default

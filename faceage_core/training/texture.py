@@ -1,6 +1,6 @@
 """The texture methods' settings, chosen on a validation part of UTKFace's training table."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,7 @@ from sklearn.utils import gen_batches
 
 from faceage_core.age import AgeRegressor
 from faceage_core.features import EncodedFeatures, LBPFeatures
-
-Track = Callable[[Sequence[Any], str], Iterable[Any]]
+from faceage_core.training import Track
 
 _ENCODINGS: dict[str, dict[str, Any]] = {
     "ief": {"local": "ring", "dog": (0.5, 3.0)},
@@ -40,13 +39,14 @@ def texture_pipeline(
     return Pipeline([("features", features), ("age", regressor)])
 
 
-def fit_in_steps(model: Pipeline, faces: NDArray[Any], ages: NDArray[Any], track: Track) -> None:
+def fit_in_steps(
+    model: Pipeline, faces: NDArray[Any], ages: Sequence[float], track: Track
+) -> Pipeline:
     """Do what `model.fit` does, and show the steps through `track(steps, description)`."""
-    if len(np.unique(ages)) < 2:
-        raise ValueError("training needs faces of at least two different ages")
     for features in track([model[0]], "Learning codes"):
         features.fit(faces)
     batches = track(list(gen_batches(len(faces), 512)), "Describing faces")
     vectors = np.concatenate([model[0].transform(faces[rows]) for rows in batches])
     for regressor in track([model[1]], "Fitting ages"):
         regressor.fit(vectors, ages)
+    return model

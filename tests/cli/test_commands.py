@@ -1,25 +1,9 @@
 import csv
 import json
-import sys
 
+import numpy as np
 import pytest
-from PIL import Image
-
-from faceage_core.cli import main
-from faceage_core.cli.demo import EYES
-
-
-@pytest.fixture
-def faceage(monkeypatch, capsys):
-    """Run the command; return its status, output and messages."""
-
-    def run(line, *more):
-        monkeypatch.setattr(sys, "argv", ["faceage", *line.split(), *map(str, more)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+from PIL import Image, ImageFilter
 
 
 @pytest.fixture(autouse=True)
@@ -36,10 +20,59 @@ def folder(tmp_path, monkeypatch, wrinkled):
     return tmp_path
 
 
-def test_demo_gives_an_old_face_an_old_age(faceage):
+def test_demo_gives_an_old_face_an_old_age_and_saves_it(faceage):
     status, output, _ = faceage("demo")
     assert status == 0
     assert 60 < float(output.split("Estimated age: ")[1].split()[0]) < 90
+    with Image.open("faceage-demo.jpg") as picture:
+        assert picture.size == (512, 600)
+
+
+def test_the_table_has_a_line_for_each_face_and_for_a_photo_with_none(faceage, photo):
+    Image.fromarray(np.hstack([photo, photo])).save("two.png")
+    status, output, messages = faceage("analyze two.png faces/000.png")
+    heading, first, second, empty = output.splitlines()
+    assert (status, messages, heading.split()[0]) == (0, "", "age")
+    assert float(first.split()[0]) == pytest.approx(float(second.split()[0]), abs=3)
+    assert empty.endswith("faces/000.png  (no face)")
+
+
+def test_copies_are_marked_and_replace_neither_photos_nor_each_other(faceage, folder, photo):
+    names = ["in/a/x.jpg", "in/a/x.png", "in/a/x_faces.jpg", "in/b/x.jpg"]
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        photo.save(name, quality=95)
+    before = [(folder / name).read_bytes() for name in names]
+    assert faceage("analyze in --draw in")[0] == 0
+    assert [(folder / name).read_bytes() for name in names] == before
+    copies = set(folder.glob("in/*/*")) - {folder / name for name in names}
+    assert len(copies) == 4
+    with Image.open(folder / "in/b/x_faces.jpg") as copy:
+        changed = abs(np.asarray(copy, int) - photo).max(axis=2) > 60
+    assert changed[80:350, 150:380].sum() > 2000
+    assert not changed[400:].any()
+
+
+def test_training_and_evaluating_find_the_faces_in_photos(faceage, folder, photo):
+    photo.save("sharp.png")
+    photo.filter(ImageFilter.GaussianBlur(3)).rotate(15).save("smooth.png")
+    rows = "sharp.png,78,F\nsmooth.png,20,female\n"
+    (folder / "t.csv").write_text(f"path,age,gender\n{rows * 3}faces/000.png,5,m\n")
+    status, _, messages = faceage("train t.csv --method lbp -o m")
+    assert (status, "line 8: faces/000.png: no face" in messages) == (0, True)
+    report = json.loads(faceage("evaluate t.csv --model m --json")[1])
+    assert (report["n"], report["missed"], "coverage" in report) == (6, 1, False)
+    assert report["mae"] < 5
+    report = json.loads(faceage("evaluate t.csv --json")[1])
+    assert report["coverage"] == 0.5
+    assert [(each["gender"], each["n"]) for each in report["genders"]] == [("female", 6)]
+
+
+def test_gender_as_numbers_is_not_guessed(faceage, folder, photo_path):
+    (folder / "t.csv").write_text(f"path,age,gender\n{photo_path},78,1\n")
+    status, output, messages = faceage("evaluate t.csv --json")
+    assert (status, "line 2: gender is '1'" in messages) == (0, True)
+    assert "gender_accuracy" not in output
 
 
 @pytest.mark.parametrize(
@@ -62,7 +95,7 @@ def test_train_then_evaluate_and_analyze(faceage, folder, wrinkled, method, alig
         assert len(plot.getcolors(2**24)) > 50
     where = aligned or "--eyes 8 9 20 9"
     output = faceage(f"analyze faces/000.png --model m.faceage {where}")[1]
-    assert float(output.split()[-2]) == pytest.approx(wrinkled[1][0], abs=8)
+    assert float(output.splitlines()[1].split()[0]) == pytest.approx(wrinkled[1][0], abs=8)
 
 
 def test_a_bad_file_gets_its_row_and_the_rest_go_on(faceage, folder):
@@ -75,11 +108,14 @@ def test_a_bad_file_gets_its_row_and_the_rest_go_on(faceage, folder):
     assert {(row["status"], row["width"]) for row in good} == {("ok", "28")}
 
 
-def test_json_lines_have_every_column(faceage, folder, photo_path):
-    assert faceage("analyze -o out.jsonl --eyes", *EYES[0], *EYES[1], photo_path)[0] == 0
+def test_json_lines_have_every_column(faceage, folder, photo_path, eyes):
+    assert faceage("analyze -o out.jsonl", photo_path)[0] == 0
     row = json.loads((folder / "out.jsonl").read_text())
-    assert (len(row), row["status"], row["yaw"]) == (18, "ok", None)
-    assert row["age"] > 60
+    assert (len(row), row["status"]) == (18, "ok")
+    assert [name for name, value in row.items() if value is None] == ["frame", "time", "track"]
+    faceage("analyze -o out.jsonl --model texture --eyes", *eyes[0], *eyes[1], photo_path)
+    row = json.loads((folder / "out.jsonl").read_text())
+    assert (row["age"] > 60, row["yaw"]) == (True, None)
 
 
 def test_evaluate_accounts_for_every_row(faceage, folder):
@@ -93,7 +129,9 @@ def test_evaluate_accounts_for_every_row(faceage, folder):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("analyze faces", "--aligned"),
+        ("analyze faces --aligned --detector train.csv", "only one of"),
+        ("analyze faces --detector train.csv", "not a detector"),
+        ("analyze faces --model textrue", "textrue"),
         ("analyze faces --eyes 1 2 9 2", "one photo"),
         ("analyze faces --aligned -o out.xlsx", ".csv or .jsonl"),
         ("analyze faces --aligned --model train.csv", "not a faceage model"),
@@ -102,7 +140,8 @@ def test_evaluate_accounts_for_every_row(faceage, folder):
         ("train train.csv -o m --method lbp --hard", "no codes"),
         ("train train.csv -o m --codes 100", "power of two"),
         ("train holes.csv -o m --aligned", "line 3: absent.png"),
-        ("train holes.csv -o m", "left_eye_x"),
+        ("train train.csv -o m --method net --codes 16", "no codes"),
+        ("train train.csv -o m --epochs 2", "epochs apply to net"),
         ("train same.csv -o m --aligned", "two different ages"),
         ("evaluate test.csv --plot faces/130.png", "overwrite"),
     ],

@@ -23,7 +23,7 @@ def test_an_aligned_face_stays_as_it_is():
     face = np.random.default_rng(0).integers(0, 256, (128, 128), np.uint8)
     eyes = ((38.5, 36.5), (88.5, 36.5))
     assert_array_equal(align_face(face, eyes), face)
-    assert_allclose(face_box(face, eyes), (0, 0, 128, 128))
+    assert_allclose(face_box((38.5 + 36.5j, 88.5 + 36.5j)), (0, 0, 128, 128))
 
 
 def test_shrinking_does_not_alias():

@@ -54,8 +54,18 @@ def test_bad_tables_name_file_and_cause(read, text, cause):
         read(text)
 
 
+def test_eyes_gender_and_subject_where_they_are_given(read):
+    text = EYES.strip() + ",Gender,subject\na,3,1,2,3,4,M,01\nb,4,,,,,Female,\nc,5,,,,,,01\n"
+    rows = [(row.eyes, row.gender, row.subject) for row in read(text, eyes=None, gender=True)]
+    assert rows == [(((1, 2), (3, 4)), "male", "01"), (None, "female", None), (None, None, "01")]
+    with pytest.raises(ValueError, match="line 2: right_eye_y"):
+        read(EYES + "a,3,1,2,3,\n", eyes=None)
+    with pytest.raises(ValueError, match=r"t\.csv: line 2: gender is '0'"):
+        read("path,age,gender\na,3,0\n", gender=True)
+
+
 def test_other_encodings_and_missing_eyes_get_advice(read):
     with pytest.raises(ValueError, match="UTF-8"):
         read("path,age\né,3", "cp1252")
-    with pytest.raises(ValueError, match=r"left_eye_x.*aligned"):
+    with pytest.raises(ValueError, match="no column named left_eye_x"):
         read("path,age\na,3", eyes=True)

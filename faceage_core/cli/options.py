@@ -1,0 +1,27 @@
+"""The kinds of path, and the options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+from faceage_core.models import MIN_SIZE
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+model = click.option("--model", default="net", help="net, texture, or a file from `faceage train`.")
+detector = click.option(
+    "--detector", type=FILE, help="An ONNX face detector with YuNet's layout, in place of ours."
+)
+min_size = click.option(
+    "--min-size",
+    default=MIN_SIZE,
+    help="The height in pixels of the smallest faces to look for; larger is faster.",
+)
+aligned = click.option(
+    "--aligned", is_flag=True, help="Each image is one face, already aligned and cropped."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+seed = click.option("--seed", type=click.IntRange(0), default=0, help="Seeds every random choice.")

@@ -1,0 +1,61 @@
+"""Photos with their faces marked."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from faceage_core.analyzer import Face
+from faceage_core.faces.angles import head_axes
+from faceage_core.faces.mesh import FIDUCIALS, NOSE_TIP
+from faceage_core.io.copies import copy_paths
+from faceage_core.io.images import ImageSource, read_rgb
+
+_MARK, _POINTER, _TEXT = "#3ddc84", "#ffd54a", "#101010"
+
+
+def draw_faces(image: ImageSource, faces: Sequence[Face]) -> Image.Image:
+    """Return an upright copy with each face's box, estimates, main points and direction."""
+    picture = Image.fromarray(read_rgb(image))
+    pen = ImageDraw.Draw(picture)
+    for face in faces:
+        line = max(round(face.height / 110), round(max(picture.size) / 1200), 1)
+        box = (face.x, face.y, face.x + face.width, face.y + face.height)
+        pen.rectangle(box, outline=_MARK, width=line)
+        if face.landmarks is not None and face.height >= 60:
+            for x, y, _ in face.landmarks[list(FIDUCIALS)].tolist():
+                pen.circle((x, y), max(face.height / 130, 1), fill=_MARK)
+            x, y, _ = face.landmarks[NOSE_TIP].tolist()
+            nose, _ = head_axes(np.array([face.yaw, face.pitch, face.roll]))
+            right, down, _ = 0.5 * face.height * nose
+            pen.line((x, y, x + right, y + down), fill=_POINTER, width=line)
+    for face in reversed(faces):  # the most prominent face's caption ends on top
+        _caption(pen, face, picture.size)
+    return picture
+
+
+def with_copies(
+    results: Iterable[list[Face] | ValueError], photos: Sequence[Path], folder: Path
+) -> Iterator[list[Face] | ValueError]:
+    """Pass each photo's result on, after saving its annotated copy in the folder."""
+    for result, photo, copy in zip(results, photos, copy_paths(photos, folder), strict=True):
+        if isinstance(result, list):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            draw_faces(photo, result).save(copy, quality=90)
+        yield result
+
+
+def _caption(pen: ImageDraw.ImageDraw, face: Face, picture_size: tuple[int, int]) -> None:
+    text = f"{face.age:.0f}"
+    if face.age_low is not None and face.age_high is not None:
+        text += f" ({math.floor(face.age_low)}-{math.ceil(face.age_high)})"
+    if face.gender:
+        text += f" {face.gender if face.width >= 90 else face.gender[0].upper()}"
+    size = max(round(face.width / 9), round(max(picture_size) / 120), 10)
+    font = ImageFont.load_default(size)
+    width, height = pen.textlength(text, font) + 0.5 * size, 1.3 * size
+    left, top = max(min(face.x, picture_size[0] - width), 0), max(face.y - height, 0)
+    pen.rectangle((left, top, left + width, top + height), fill=_MARK)
+    pen.text((left + width / 2, top + height / 2), text, fill=_TEXT, font=font, anchor="mm")

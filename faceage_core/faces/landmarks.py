@@ -1,0 +1,44 @@
+"""A face's 3-D points and pose, from a rough square around it."""
+
+import os
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from faceage_core.faces.angles import head_angles
+from faceage_core.faces.mesh import ANCHORS
+from faceage_core.faces.squares import Points, Pyramid, Square, as_complex
+from faceage_core.io.model_file import read_model_file
+from faceage_core.io.nets import Net
+
+OUTPUTS = ("points", "axes", "face")
+SIDE = 112
+
+_ANCHORS = np.array(ANCHORS)
+
+
+class Landmarks(NamedTuple):
+    points: NDArray[np.float32]  # (478, 3) in the photo's pixels; z is 0 on average
+    angles: tuple[float, float, float]  # yaw, pitch and roll
+    confidence: float  # that this is a face
+
+    @property
+    def anchors(self) -> Points:
+        return as_complex(self.points[_ANCHORS])
+
+
+class Landmarker:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._net = Net.from_arrays(read_model_file(path)[1])
+
+    def __call__(self, photo: Pyramid, square: Square) -> Landmarks:
+        outputs = self._net(photo.cut(square, SIDE)[None])
+        points, axes, face = (outputs[name][0] for name in OUTPUTS)
+        x, y, length = square.side.real, square.side.imag, abs(square.side)
+        to_photo = np.array([[x, y, 0], [-y, x, 0], [0, 0, length]], np.float32)
+        points = points @ to_photo + np.array(
+            [square.centre.real, square.centre.imag, 0], np.float32
+        )
+        yaw, pitch, roll = head_angles(axes @ to_photo).tolist()
+        return Landmarks(points, (yaw, pitch, roll), float(0.5 + 0.5 * np.tanh(face[0] / 2)))

@@ -1,0 +1,97 @@
+"""Turned squares around faces, and cutting them out of a photo for the nets.
+
+Points are complex numbers x + iy here, so that turning and scaling are one multiplication.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from faceage_core.io.images import Pixels
+
+Points = NDArray[np.complexfloating[Any, Any]]
+
+# In eye distances. The age net sees no more than UTKFace's and FairFace's tight crops show.
+AGE_VIEW, LANDMARK_VIEW = 2.6, 3.6
+
+_MOUTH_DROP = 1.1  # from the eyes to the mouth, in eye distances
+_CENTRE = 0.45  # of the way from the eyes to the mouth
+_LONGEST_STEP = 1.5  # source pixels a result pixel; beyond it, bilinear sampling aliases
+
+
+def as_complex(points: NDArray[Any]) -> Points:
+    """Return x + iy of (..., 2) or (..., 3) points."""
+    return np.asarray(points[..., 0] + 1j * points[..., 1])
+
+
+def as_pairs(points: Points) -> NDArray[Any]:
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+class Square(NamedTuple):
+    """A square whose own coordinates run from -0.5 to 0.5, rightwards and downwards."""
+
+    centre: complex
+    side: complex  # its top edge, from left to right
+
+    @classmethod
+    def around(cls, anchors: Points, size: float) -> "Square":
+        """Frame a face upright, `size` eye distances wide, by its eyes, nose and lip corners."""
+        left_eye, right_eye, _, left_lip, right_lip = anchors.tolist()
+        eyes = (left_eye + right_eye) / 2
+        drop = (left_lip + right_lip) / 2 - eyes
+        # Turning shortens one of these and nodding the other, so the longer gives the size.
+        across, down = right_eye - left_eye, drop / _MOUTH_DROP
+        direction = across - 1j * down or 1
+        unit = max(abs(across), abs(down), 1)
+        return cls(eyes + _CENTRE * drop, size * unit * direction / abs(direction))
+
+    @classmethod
+    def around_eyes(cls, eyes: tuple[complex, complex]) -> "Square":
+        """Frame a frontal face of which only the eyes are known, one eye distance wide."""
+        across = eyes[1] - eyes[0]
+        return cls(sum(eyes) / 2 + _CENTRE * _MOUTH_DROP * 1j * across, across)
+
+    def times(self, size: float) -> "Square":
+        return Square(self.centre, size * self.side)
+
+    def from_photo(self, points: Points) -> Points:
+        return (points - self.centre) / self.side
+
+
+class Pyramid:
+    """A photo and its halvings, each made when it is first needed."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        self.pixels = pixels
+        self.height, self.width = pixels.shape[:2]
+        self._levels = [pixels]
+
+    def level(self, halvings: int) -> Pixels:
+        """Return the photo 2 ** halvings times smaller, less any odd last row or column."""
+        while len(self._levels) <= halvings:
+            last = self._levels[-1]
+            height, width = (max(size // 2, 1) for size in last.shape[:2])
+            even = last[: 2 * height, : 2 * width]
+            half = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+            self._levels.append(np.asarray(half))
+        return self._levels[halvings]
+
+    def level_for(self, step: float) -> tuple[Pixels, int]:
+        """Return the level for samples `step` photo pixels apart, and how much smaller it is."""
+        halvings = max(math.ceil(math.log2(step / _LONGEST_STEP)), 0)
+        return self.level(halvings), 2**halvings
+
+    def cut(self, square: Square, size: int, border: int = cv2.BORDER_REPLICATE) -> Pixels:
+        """Return the square as (size, size) pixels."""
+        step = square.side / size
+        pixels, shrink = self.level_for(abs(step))
+        origin = square.centre - step * (size - 1) * (0.5 + 0.5j)
+        origin, step = (origin + 0.5 + 0.5j) / shrink - 0.5 - 0.5j, step / shrink
+        matrix = [[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        cut = cv2.warpAffine(pixels, np.array(matrix), (size, size), flags=flags, borderMode=border)
+        return np.asarray(cut)

@@ -1,0 +1,23 @@
+"""Where the annotated copy of each photo goes."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import count
+from pathlib import Path
+
+
+def copy_paths(photos: Sequence[Path], folder: Path) -> Iterator[Path]:
+    """Name each copy after its photo, in the same subfolders, and never like a photo or another."""
+    places = [Path(os.path.abspath(photo)) for photo in photos]
+    root = os.path.commonpath([place.parent for place in places])
+    taken = {_key(photo) for photo in photos}
+    for place in places:
+        stem = folder / place.parent.relative_to(root) / place.stem
+        names = (Path(f"{stem}_faces{f'-{number}' * (number > 1)}.jpg") for number in count(1))
+        name = next(name for name in names if _key(name) not in taken)
+        taken.add(_key(name))
+        yield name
+
+
+def _key(path: Path) -> str:
+    return os.path.realpath(path).casefold()  # many file systems ignore case

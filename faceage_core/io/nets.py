@@ -1,0 +1,75 @@
+"""Running ONNX graphs."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from faceage_core.io.images import Pixels
+
+# Without this, importing ONNX Runtime stores a device id and starts sending usage data.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()  # in case the program imported it before us
+
+_GRAPH, _WEIGHTS = "graph", "weights/"
+
+
+class Net:
+    """A graph with one input of (N, 3, H, W) pixels. Any number of threads may call it.
+
+    Parameters
+    ----------
+    graph : an ONNX model
+    weights : tensors that the graph names but does not hold; 16-bit ones are widened
+    """
+
+    def __init__(self, graph: bytes, weights: Mapping[str, NDArray[Any]] = {}) -> None:
+        self.graph, self.weights = graph, weights
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # our pool shares out the work, and survives a fork
+        options.log_severity_level = 4  # errors come as exceptions
+        options.enable_mem_pattern = False  # it would keep a plan for each size of photo
+        try:
+            values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in _widened(weights)]
+            options.add_external_initializers(list(weights), values)
+            self._session = onnxruntime.InferenceSession(
+                graph, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
+            (source,) = self._session.get_inputs()
+            _, _, height, width = source.shape
+        except Exception as error:  # its exceptions share no narrower base
+            raise ValueError(f"not an ONNX net for pictures: {error}") from error
+        self._input = source.name
+        self.outputs: list[str] = [output.name for output in self._session.get_outputs()]
+        self.shape = (height, width) if isinstance(height, int) and isinstance(width, int) else None
+
+    def __call__(self, pictures: Pixels) -> dict[str, NDArray[np.float32]]:
+        """Return the outputs by name for (N, H, W, 3) pixels."""
+        planes = np.ascontiguousarray(pictures.transpose(0, 3, 1, 2)).astype(np.float32)
+        return dict(zip(self.outputs, self._session.run(None, {self._input: planes}), strict=True))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Net, (self.graph, self.weights)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Return the net as a model file's arrays."""
+        weights = {_WEIGHTS + name: values for name, values in self.weights.items()}
+        return {_GRAPH: np.frombuffer(self.graph, np.uint8), **weights}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Net":
+        names = (name for name in arrays if name.startswith(_WEIGHTS))
+        weights = {name.removeprefix(_WEIGHTS): arrays[name] for name in names}
+        return cls(arrays[_GRAPH].tobytes(), weights)
+
+
+def _widened(weights: Mapping[str, NDArray[Any]]) -> list[NDArray[np.float32]]:
+    """Return float32 copies in one block, which the system maps far faster than many small ones."""
+    block = np.concatenate([np.empty(0), *weights.values()], axis=None, dtype=np.float32)
+    parts = np.split(block, np.cumsum([each.size for each in weights.values()], dtype=int))
+    return [part.reshape(each.shape) for part, each in zip(parts, weights.values(), strict=False)]

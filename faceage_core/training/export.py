@@ -1,0 +1,57 @@
+"""Between PyTorch nets and the ONNX graphs that run without it."""
+
+import io
+import warnings
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import onnx
+import torch
+from onnx import external_data_helper, numpy_helper
+from torch import nn
+
+from faceage_core.io.nets import Net
+from faceage_core.training.layers import folded
+
+_LARGE = 4096  # values; smaller tensors, such as the first layers', keep all their bits
+
+
+def to_onnx(net: nn.Module, side: int, outputs: Sequence[str], free: Mapping[int, str]) -> bytes:
+    """Export a net that takes (1, 3, side, side), where the `free` axes of that may vary."""
+    file = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):  # it is deprecated, but keeps the tensors' names
+        torch.onnx.export(
+            folded(net).to(memory_format=torch.contiguous_format),  # type: ignore[call-overload]
+            (torch.zeros(1, 3, side, side),),
+            file,  # type: ignore[arg-type]
+            input_names=["input"],
+            output_names=list(outputs),
+            dynamic_axes={"input": dict(free)},
+            opset_version=17,
+            dynamo=False,
+        )
+    return file.getvalue()
+
+
+def to_net(net: nn.Module, side: int, outputs: Sequence[str]) -> Net:
+    """Export a net for batches, with its large tensors beside the graph in 16 bits."""
+    model, weights = onnx.load_from_string(to_onnx(net, side, outputs, {0: "faces"})), {}
+    for tensor in model.graph.initializer:
+        if np.prod(tensor.dims) >= _LARGE:
+            weights[tensor.name] = numpy_helper.to_array(tensor).astype(np.float16)
+            external_data_helper.set_external_data(tensor, "weights")
+            tensor.ClearField("raw_data")
+    return Net(model.SerializeToString(), weights)
+
+
+def from_net(module: nn.Module, net: Net) -> nn.Module:
+    """Return a folded copy of the module with the weights of its export."""
+    weights = {
+        tensor.name: net.weights[tensor.name]
+        if tensor.external_data
+        else numpy_helper.to_array(tensor)
+        for tensor in onnx.load_from_string(net.graph).graph.initializer
+    }
+    module = folded(module)
+    module.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
+    return module

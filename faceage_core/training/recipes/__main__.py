@@ -1,0 +1,34 @@
+"""Rebuild a shipped net from the public training sets."""
+
+from pathlib import Path
+
+import click
+
+from faceage_core import models
+from faceage_core.training.recipes import runs
+from faceage_core.training.recipes.labelling import label_faces
+from faceage_core.training.recipes.sets import training_photos
+
+_RECIPES = {
+    "detector": (runs.make_detector, models.DETECTOR),
+    "landmarks": (runs.make_landmarks, models.LANDMARKS),
+    "net": (runs.make_age_net, models.AGE_MODELS["net"]),
+}
+_FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+
+
+@click.command()
+@click.argument("name", type=click.Choice(list(_RECIPES)))
+@click.option("--sets", type=_FOLDER, required=True, help="The cloned training sets.")
+@click.option("--data", type=_FOLDER, required=True, help="The other data sets.")
+@click.option("--work", type=Path, required=True, help="For labels, checkpoints and the model.")
+def rebuild(name: str, sets: Path, data: Path, work: Path) -> None:
+    """Train a shipped net and write it to the work folder. A second run resumes the first."""
+    make, shipped = _RECIPES[name]
+    taught = label_faces(training_photos(sets, data), work)
+    make(taught, work / f"{name}.pt", work / shipped.name)
+    print(f"Wrote {work / shipped.name}")
+
+
+if __name__ == "__main__":
+    rebuild()

@@ -1,0 +1,76 @@
+"""How the detector learns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from faceage_core.faces.detect import STRIDES
+from faceage_core.faces.squares import as_pairs
+from faceage_core.training.loop import as_batch
+from faceage_core.training.recipes.detector_net import FIELDS
+from faceage_core.training.recipes.labelling import TaughtPhoto
+from faceage_core.training.recipes.mosaics import LARGEST, SIDE, SMALLEST, Mosaics, Placed
+
+_BATCH = 24
+_HEIGHTS = {8: (SMALLEST - 1, 36), 16: (30, 80), 32: (66, 1.15 * LARGEST)}  # of each stride's faces
+_HARD_KEPT = 3000
+
+_CELLS = np.array(
+    [complex(x, y) for s in STRIDES for y in range(0, SIDE, s) for x in range(0, SIDE, s)]
+)
+_CELL_STRIDES = np.repeat(STRIDES, [(SIDE // stride) ** 2 for stride in STRIDES])
+_LEAST, _MOST = np.array([_HEIGHTS[stride] for stride in _CELL_STRIDES]).T
+
+
+def cell_targets(faces: Sequence[Placed]) -> NDArray[np.float32]:
+    """Return (cells, FIELDS) in YuNet's coding. The first is 1, 0, or -1 if not scored."""
+    targets = np.zeros((len(_CELLS), FIELDS), np.float32)
+    for face in faces:
+        height, distances = face.size.imag, np.abs(_CELLS - face.centre)
+        if height > 1.8 * LARGEST:
+            continue
+        near = distances < np.maximum(0.4 * height, _CELL_STRIDES)
+        targets[near & (height < 1.8 * _MOST) & (targets[:, 0] == 0), 0] = -1
+        if face.sure and 0 <= face.centre.real < SIDE and 0 <= face.centre.imag < SIDE:
+            central = distances < np.maximum(0.22 * height, 0.75 * _CELL_STRIDES)
+            own = np.flatnonzero(central & (height >= _LEAST) & (height < _MOST))
+            strides = _CELL_STRIDES[own, None]
+            offsets = (np.append(face.centre, face.anchors) - _CELLS[own, None]) / strides
+            pairs = as_pairs(offsets).reshape(len(own), 12)
+            sizes = np.log(np.array([face.size.real, height]) / strides)
+            targets[own] = np.hstack([np.ones_like(strides), pairs[:, :2], sizes, pairs[:, 2:]])
+    return targets
+
+
+class DetectorLessons:
+    def __init__(self, taught: Sequence[TaughtPhoto]) -> None:
+        self.mosaics = Mosaics(taught)
+        self.in_bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # twice as fast
+
+    def loss(self, net: nn.Module, rng: np.random.Generator, done: float) -> Tensor:
+        pictures, faces, photos, squares = zip(
+            *(self.mosaics.draw(rng) for _ in range(_BATCH)), strict=True
+        )
+        targets = torch.from_numpy(np.array([cell_targets(each) for each in faces]))
+        with torch.autocast("cpu", enabled=self.in_bfloat16):
+            outputs = torch.cat(net(as_batch(list(pictures)).flip(1)), dim=1).float()
+        logits, labels = outputs[..., 0], targets[..., 0]
+        is_face, chances = labels == 1, logits.sigmoid()
+
+        if done > 0.1:
+            mistakes = (chances.detach() * (labels == 0)).amax(dim=1) > 0.45
+            self.mosaics.hard += [(photos[row], squares[row]) for row in np.flatnonzero(mistakes)]
+            del self.mosaics.hard[:-_HARD_KEPT]
+
+        entropy = functional.binary_cross_entropy_with_logits(
+            logits, is_face.float(), reduction="none"
+        )
+        focal = entropy * (chances - is_face.float()).abs() * (labels >= 0)
+        errors = (outputs[is_face] - targets[is_face]).abs()
+        heights = targets[is_face][:, 4:5].exp()
+        places = (errors[:, 1:3] / heights).sum() * 4 + (errors[:, 5:] / heights).sum() * 1.5
+        return (2 * focal.sum() + places + errors[:, 3:5].sum() * 1.5) / max(int(is_face.sum()), 1)

@@ -1,0 +1,115 @@
+"""Model-labelled boxes and meshes for the training photos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from faceage_core.faces.mesh import ANCHORS
+from faceage_core.training.recipes import teachers
+from faceage_core.training.recipes.sets import Photo
+
+# YuNet's scores. What lies between them is neither a face nor background.
+_POSSIBLE, _SURE = 0.45, 0.8
+_CLEAR = 0.7  # a portrait below this is left out
+_SMALLEST_SCENE = 100  # pixels
+_MOST_DISAGREEMENT = 0.15  # between the teachers' points, in face heights
+_SMALLEST_FOR_A_MESH = 40  # pixels
+
+
+@dataclass(slots=True)
+class TaughtFace:
+    score: float
+    centre: complex
+    size: complex  # width + i height
+    anchors: NDArray[np.float32]  # (5, 2): eyes, nose tip and lip corners
+    sure: bool = False
+    mesh: NDArray[np.float32] | None = None  # MediaPipe's (478, 3)
+
+
+class TaughtPhoto(NamedTuple):
+    photo: Photo
+    faces: list[TaughtFace]
+
+    @property
+    def sure_faces(self) -> list[TaughtFace]:
+        return [face for face in self.faces if face.sure]
+
+
+def label_faces(photos: Sequence[Photo], work: Path) -> list[TaughtPhoto]:
+    """Find the faces in each photo. In a portrait, only the largest is sure."""
+    taught = [TaughtPhoto(photo, []) for photo in photos]
+    for part, rows in enumerate(teachers.ask("yunet", [_view(p) for p in photos], work)):
+        for row in rows:
+            corner, size = complex(*row[2:4]), complex(*row[4:6])
+            face = TaughtFace(float(row[1]), corner + size / 2, size, row[6:].reshape(5, 2))
+            taught[part * teachers.JOBS_A_PART + int(row[0])].faces.append(face)
+    for photo, faces in taught:
+        if photo.is_scene:
+            for face in faces:
+                face.sure = face.score >= _SURE
+            _add_authors_boxes(photo, faces)
+        elif faces:
+            max(faces, key=lambda face: face.score * face.size.real * face.size.imag).sure = True
+        faces[:] = [face for face in faces if face.sure or face.score >= _POSSIBLE]
+    _add_meshes(taught, work)
+    return [each for each in taught if _is_usable(each)]
+
+
+def _is_usable(taught: TaughtPhoto) -> bool:
+    if taught.photo.is_scene:
+        return min(_size(taught.photo)) >= _SMALLEST_SCENE
+    clear = any(face.score >= _CLEAR for face in taught.sure_faces)
+    return clear and abs(taught.photo.pose[1]) != 90  # there, YuNet finds the neck
+
+
+def _add_authors_boxes(photo: Photo, faces: list[TaughtFace]) -> None:
+    """Confirm the faces that a set's authors marked, and add as unsure those that YuNet missed."""
+    photo_size = _size(photo) if photo.boxes else ()
+    for box in photo.boxes:
+        centre, size = (complex(*np.multiply(pair, photo_size)) for pair in (box[:2], box[2:]))
+        same = [face for face in faces if abs(face.centre - centre) < 0.3 * size.imag]
+        for face in same:
+            face.sure |= face.score >= _POSSIBLE and 0.6 < face.size.imag / size.imag < 1.5
+        if not any(face.sure for face in same):
+            faces.append(TaughtFace(_POSSIBLE, centre, size, np.zeros((5, 2), np.float32)))
+
+
+def _view(photo: Photo) -> tuple[str, int, int]:
+    """Choose the size and border at which YuNet sees the photo's faces best."""
+    if photo.is_scene:
+        return str(photo.path), min(max(_size(photo)), 900), 16
+    return (str(photo.path), 96, 16) if photo.is_tight else (str(photo.path), 192, 0)
+
+
+def _size(photo: Photo) -> tuple[int, int]:
+    with Image.open(photo.path) as image:
+        return image.size
+
+
+def _add_meshes(taught: Sequence[TaughtPhoto], work: Path) -> None:
+    large, jobs = [], []
+    for photo, faces in taught:
+        for face in faces:
+            if face.sure and face.size.imag >= _SMALLEST_FOR_A_MESH:
+                side = 1.8 * max(face.size.real, face.size.imag)
+                large.append(face)
+                jobs.append(
+                    (
+                        str(photo.path),
+                        face.centre.real - side / 2,
+                        face.centre.imag - side / 2,
+                        side,
+                    )
+                )
+    for face, mesh in zip(
+        large, np.concatenate(teachers.ask("mediapipe", jobs, work)), strict=True
+    ):
+        anchors = mesh[list(ANCHORS), :2]
+        disagreement = np.linalg.norm(anchors - face.anchors, axis=1).mean() / face.size.imag
+        if disagreement < _MOST_DISAGREEMENT:  # false for NaN too
+            face.mesh, face.anchors = mesh, anchors

@@ -1,0 +1,129 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from PIL import Image, ImageOps
+from skimage import data as samples
+
+from faceage_core import analyze, models
+from faceage_core.faces import detect, mesh
+from faceage_core.faces.squares import Pyramid
+
+FACE_CENTRE, FACE_HEIGHT = np.array([264, 222]), 220  # in the photo
+
+
+def centres(faces):
+    return np.array([(face.x + face.width / 2, face.y + face.height / 2) for face in faces])
+
+
+def paste(canvas, photo, centre, height):
+    scale = height / FACE_HEIGHT
+    copy = photo.resize([round(scale * size) for size in photo.size], Image.Resampling.LANCZOS)
+    canvas.paste(copy, np.rint(centre - scale * FACE_CENTRE).astype(int).tolist())
+
+
+def assert_found_once(faces, wanted):
+    assert len(faces) == len(wanted)
+    for centre, height in wanted:
+        distances = np.linalg.norm(centres(faces) - centre, axis=1)
+        assert distances.min() < 0.15 * height
+        assert faces[distances.argmin()].height == pytest.approx(height, rel=0.3)
+
+
+@pytest.mark.parametrize("size", [32, 64, 128, 200, 640, 1500])
+def test_a_face_that_fills_a_tight_crop(photo, size):
+    (face,) = analyze(photo.resize((size, size), box=(170, 135, 360, 325)))
+    assert face.height > 0.8 * size
+    assert min(face.x, face.y) >= 0
+    assert max(face.x + face.width, face.y + face.height) <= size + 1e-9
+
+
+def test_small_faces_in_a_group(photo):
+    canvas = Image.fromarray(samples.coffee())
+    wanted = [((45 + 73 * x, 50 + 91 * y), 24) for x in range(8) for y in range(4)]
+    for centre, height in wanted:
+        paste(canvas, photo, centre, height)
+    assert_found_once(analyze(canvas), wanted)
+    assert analyze(canvas, min_size=80) == []
+
+
+def test_faces_of_every_size_in_24_megapixels_and_on_the_seams_of_tiles(photo):
+    canvas = Image.new("RGB", (6000, 4000), "grey")
+    seam = 1056  # the first, at the default size
+    wanted = [((4200, 1500), 1400), ((2000, 2600), 500), ((seam, seam), 150), ((seam, 300), 60)]
+    wanted += [((300, seam), 30), ((5900, 3900), 40), ((seam + 960, 400), 250)]
+    for centre, height in wanted:
+        paste(canvas, photo, centre, height)
+    faces = analyze(canvas)
+    assert_found_once(faces, wanted)
+    assert faces[0].height > 1000
+
+
+@given(st.integers(1, 5000), st.sampled_from([160, 320, 640, 768]))
+def test_some_tile_answers_for_every_place_and_sees_around_it(length, tile):
+    answered = np.zeros(length, bool)
+    for start, (first, last) in detect._spans(length, tile):
+        assert start < length
+        places = np.arange(min(tile, length - start))
+        own = places[(first <= places) & (places < last)]
+        assert start == 0 or own.min() >= 56
+        assert start + tile >= length or own.max() < tile - 56
+        answered[start + own] = True
+    assert answered.all()
+
+
+@pytest.mark.parametrize(
+    "name", ["coffee", "brick", "text", "gravel", "clock", "rocket", "chelsea"]
+)
+def test_pictures_without_people(name):
+    assert analyze(getattr(samples, name)()) == []
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3), (1, 900), (900, 2), (9, 9), (5, 40_000)])
+def test_slivers_have_no_faces(shape):
+    assert analyze(np.random.default_rng(0).integers(0, 256, shape, np.uint8)) == []
+
+
+def test_opencv_decodes_the_detector_as_we_do(photo):
+    small = np.asarray(photo.resize((160, 192)))
+    opencv = cv2.FaceDetectorYN.create(str(models.DETECTOR), "", (160, 192), 0.7)
+    (theirs,) = opencv.detect(np.ascontiguousarray(small[..., ::-1]))[1]
+    (ours,) = detect.Detector(models.DETECTOR)(Pyramid(small), min_size=16, min_score=0.7)
+    assert_allclose(ours.box, theirs[:4], atol=2)  # we average the cells that agree
+    assert_allclose(ours.anchors.view(float), theirs[4:14], atol=2)
+
+
+@pytest.mark.parametrize("turn", [0, -40, 20])
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+def test_landmarks_and_roll_follow_the_photo(photo, eyes, turn, mode):
+    (upright,) = analyze(photo)
+    (face,) = analyze(
+        photo.convert(mode).rotate(-turn, Image.Resampling.BICUBIC, center=(260, 220))
+    )
+    expected = (
+        (np.array(eyes) @ (1, 1j) - (260 + 220j)) * np.exp(1j * np.radians(turn)) + 260 + 220j
+    )
+    found = face.landmarks[[mesh.LEFT_IRIS[0], mesh.RIGHT_IRIS[0]], :2] @ (1, 1j)
+    assert abs(found - expected).max() < 0.07 * abs(expected[1] - expected[0])
+    assert face.roll - upright.roll == pytest.approx(turn, abs=3)
+
+
+def test_the_mesh_is_a_face_in_three_dimensions(photo):
+    (face,), (mirrored,) = analyze(photo), analyze(ImageOps.mirror(photo))
+    points = face.landmarks[list(mesh.FIDUCIALS)]
+    assert points.shape == (17, 3)
+    assert (np.diff(points[:6, 0]) > 0).all()  # along the eyebrows
+    assert (np.diff(points[6:12, 0]) > 0).all()  # along the eyes
+    assert points[:6, 1].max() < points[6:12, 1].min() < points[14, 1] < points[15:, 1].min()
+    assert points[:, 2].argmin() == 14  # the nose is nearest
+    assert_allclose(
+        [-mirrored.yaw, mirrored.pitch, -mirrored.roll], [face.yaw, face.pitch, face.roll], atol=6
+    )
+
+
+def test_a_file_that_is_no_detector_is_named(photo, tmp_path):
+    (tmp_path / "d.onnx").write_text("text")
+    with pytest.raises(ValueError, match=r"d\.onnx is not a detector"):
+        analyze(photo, detector=tmp_path / "d.onnx")

@@ -1,0 +1,35 @@
+"""The shipped models on a sample of each public test set. `benchmarks/accuracy.py` uses all."""
+
+import csv
+
+import numpy as np
+import pytest
+
+from faceage_core import analyze
+from faceage_core.io.labels import read_labels
+
+
+def test_scenes_without_faces(data):
+    assert sum(len(analyze(path)) for path in (data / "no-faces").glob("*.jpg")) <= 3
+
+
+@pytest.mark.parametrize(
+    ("table", "most", "covered"), [("utkface/test.csv", 5.0, 0.85), ("fgnet/labels.csv", 5.5, 0.75)]
+)
+def test_ages_and_their_intervals(data, table, most, covered):
+    labels = read_labels(data / table)[::3]
+    faces = [analyze(label.path)[0] for label in labels]
+    low, age, high = np.array([(face.age_low, face.age, face.age_high) for face in faces]).T
+    truth = np.array([label.age for label in labels])
+    assert abs(age - truth).mean() < most
+    assert np.mean((low <= truth) & (truth <= high)) > covered
+
+
+def test_yaw_out_to_profile_where_intervals_are_wider(data):
+    with (data / "pointing04/labels.csv").open() as file:
+        rows = [r for r in csv.DictReader(file) if int(r["subject"]) > 10 and r["pitch"] == "0"]
+    faces = [analyze(data / "pointing04" / row["path"])[0] for row in rows]
+    yaws = np.array([float(row["yaw"]) for row in rows])
+    assert abs(yaws - [face.yaw for face in faces]).mean() < 9
+    widths = np.array([face.age_high - face.age_low for face in faces])
+    assert widths[abs(yaws) >= 75].mean() > widths[abs(yaws) <= 15].mean()
