@@ -6,7 +6,6 @@ Setting-up that a user would do once, such as laying out a tree, happens outside
 import cv2
 import numba
 import numpy as np
-from pykdtree.kdtree import KDTree
 
 RING_OFFSETS = np.array(
     [(0.0, 0.0)]
@@ -164,21 +163,3 @@ def areas_by_libigl(vertices, triangles, at_once):
         return lambda: np.array([igl.doublearea(frame, triangles) for frame in vertices]) / 2
     stacked = (triangles + count * np.arange(frames)[:, None, None]).reshape(-1, 3)
     return lambda: igl.doublearea(vertices.reshape(-1, 3), stacked).reshape(frames, -1) / 2
-
-
-def k_closest_by_kdtree(points, templates, k=5, epochs=50, learning_rate=1.0):
-    """Return the mapped points."""
-    scores = (points - points.mean(axis=0)) / points.std(axis=0)
-    scale, shift = templates.std(axis=0), templates.mean(axis=0)
-    least_scale = 0.9 * scale
-    rate = learning_rate * np.sqrt(np.mean(scale**2)) / (len(points) * k)
-    tree = KDTree(templates)
-    for epoch in range(epochs):
-        mapped = scores * scale + shift
-        distances, nearest = tree.query(mapped, k)
-        offsets = mapped[:, None] - templates.take(nearest, axis=0)
-        pulls = np.einsum("nk,nkd->nd", 1 / np.maximum(distances, 1e-9), offsets)
-        pulls *= rate * (1 - epoch / epochs)
-        shift = shift - pulls.sum(axis=0)
-        scale = np.maximum(scale - np.einsum("nd,nd->d", pulls, scores), least_scale)
-    return scores * scale + shift

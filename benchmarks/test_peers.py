@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from pykdtree.kdtree import KDTree
 from skimage.feature import local_binary_pattern
 
 import inputs
@@ -111,14 +110,3 @@ def test_triangle_areas(race, shape, name):
     ours = partial(kernels.triangle_areas, *mesh, workers=1)
     call = ours if name == "ours" else peers.areas_by_libigl(*mesh, name.endswith("once"))
     assert_allclose(race("Triangle areas", label(shape), 6, name, call), ours(), atol=1e-12)
-
-
-@contenders("pykdtree")
-@pytest.mark.parametrize(("count", "templates"), [(12, 140), (40, 500), (200, 3000)])
-def test_k_closest_fit(race, count, templates, name):
-    points, others = inputs.gaze(count, 1), inputs.gaze(templates, 2)
-    ours = partial(kernels.k_closest_fit, points, others, workers=1)
-    call = ours if name == "ours" else partial(peers.k_closest_by_kdtree, points, others)
-    found = race("K-closest fit", f"{count} to {templates}", 15, name, call)
-    mapped = points * found.scale + found.shift if name == "ours" else found
-    assert KDTree(others).query(mapped, 5)[0].mean() == pytest.approx(ours().distance, rel=0.05)

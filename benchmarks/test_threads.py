@@ -32,6 +32,7 @@ BATCHES = {
         inputs.gaze(24_000, 1).reshape(-1, 12, 2),
         inputs.gaze(280_000, 2).reshape(-1, 140, 2),
     ),
+    "Mixtures, 2,000 fits": lambda: (kernels.mixture_fit, *BATCHES["K-closest, 2,000 fits"]()[1:]),
 }
 
 
