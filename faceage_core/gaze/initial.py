@@ -29,7 +29,7 @@ class EyeTemplates(RegressorMixin, BaseEstimator):
         values, points = _training_data(self, features, gaze)
         self.points_, owners = np.unique(points, axis=0, return_inverse=True)
         self.features_ = np.array(
-            [values[owners == k].mean(axis=0) for k in range(len(self.points_))]
+            [values[owners.ravel() == k].mean(axis=0) for k in range(len(self.points_))]
         )
         even = self.points_ / self.points_.std(axis=0)  # a grid's steps differ between its axes
         self.around_ = KDTree(even).query(even, range(1, min(self.neighbours, len(even)) + 1))[1]

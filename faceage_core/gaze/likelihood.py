@@ -40,6 +40,7 @@ def fit_likelihood(
     variance = found.variance + _HABITS**2 + (_DRIFT * np.minimum(widths**2, widths)) ** 2
     variance[unconstrained] += _UNCONSTRAINED**2
     variance[:, ~free] = 0
+    unconstrained |= variance.sum(axis=(1, 2)) > 1  # the doubt is about as wide as the gaze
 
     pull, chance_of_no_fault = _pull_to_given((mapping - given)[:, free], variance[:, free], free)
     mapping[:, free] -= pull
