@@ -119,7 +119,7 @@ def analyze_each(
     framing = model.framing if isinstance(model, NetModel) else Framing(model[0].image_shape_)
     for batch in crop_batches(images, framing, most_faces):
         crops = [crop for result in batch if isinstance(result, list) for crop in result]
-        estimates = _estimates(model, crops)
+        estimates = _estimates(model, crops)  # lazy, so a batch with no face runs no model
         for result in batch:
             if isinstance(result, list):
                 yield [Face(**_place(crop.face), **next(estimates)) for crop in result]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from faceage_core.faces.crops import Framing
 from faceage_core.faces.squares import AGE_VIEW
 from faceage_core.io.images import Pixels
-from faceage_core.io.nets import Net
+from faceage_core.io.nets import Net, chance
 from faceage_core.kernels._threads import run
 
 AGES = np.arange(101)
@@ -76,10 +76,7 @@ class NetModel:
         reach = self.stretch * np.exp(np.interp(age, WIDENING_AGES, self.widening))
         low, high = age + reach * (low - age), age + reach * (high - age)
         return Estimates(
-            age.clip(0),
-            np.where(low < _INFANT, 0, low),
-            high.clip(0),
-            0.5 + 0.5 * np.tanh(female[:, 0] / 2),
+            age.clip(0), np.where(low < _INFANT, 0, low), high.clip(0), chance(female[:, 0])
         )
 
     def calibrated(self, faces: Pixels, ages: ArrayLike) -> "NetModel":

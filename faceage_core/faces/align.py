@@ -34,12 +34,15 @@ def check_eyes(eyes: ArrayLike, image_shape: tuple[int, ...]) -> tuple[complex, 
     return left, right
 
 
+def _between_eyes(shape: tuple[int, ...]) -> complex:
+    return complex(shape[1] / 2 - 0.5, EYE_LEVEL * shape[0] - 0.5)
+
+
 def _crop_to_image(eyes: Eyes, shape: tuple[int, int]) -> tuple[complex, complex]:
     """Return (turn, origin): the crop's point z = x + iy lies at `turn * z + origin`."""
     left, right = eyes
     turn = (right - left) / (EYE_DISTANCE * shape[0])
-    middle = complex(shape[1] / 2 - 0.5, EYE_LEVEL * shape[0] - 0.5)
-    return turn, (left + right) / 2 - turn * middle
+    return turn, (left + right) / 2 - turn * _between_eyes(shape)
 
 
 def align_face(
@@ -87,9 +90,8 @@ def face_box(eyes: Eyes, shape: tuple[int, int] = FACE_SHAPE) -> Box:
 
 def aligned_eyes(image_shape: tuple[int, ...]) -> Eyes:
     """Return where the eyes lie in an image that is one aligned face."""
-    height, width = image_shape[:2]
-    middle = complex(width / 2 - 0.5, EYE_LEVEL * height - 0.5)
-    return middle - EYE_DISTANCE * height / 2, middle + EYE_DISTANCE * height / 2
+    middle, half = _between_eyes(image_shape), EYE_DISTANCE * image_shape[0] / 2
+    return middle - half, middle + half
 
 
 def resize_face(face: NDArray[Any], shape: tuple[int, int] = FACE_SHAPE) -> NDArray[Any]:

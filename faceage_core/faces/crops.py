@@ -23,9 +23,8 @@ class Framing(NamedTuple):
     """How a model wants its faces."""
 
     shape: tuple[int, int]
-    view: float | None = (
-        None  # RGB, this many eye distances wide; or for None, grey as `align_face`
-    )
+    # RGB, this many eye distances wide; or for None, grey as `align_face` cuts it.
+    view: float | None = None
 
 
 class Crop(NamedTuple):

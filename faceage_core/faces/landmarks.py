@@ -10,7 +10,7 @@ from faceage_core.faces.angles import head_angles
 from faceage_core.faces.mesh import ANCHORS
 from faceage_core.faces.squares import Points, Pyramid, Square, as_complex
 from faceage_core.io.model_file import read_model_file
-from faceage_core.io.nets import Net
+from faceage_core.io.nets import Net, chance
 
 OUTPUTS = ("points", "axes", "face")
 SIDE = 112
@@ -41,4 +41,4 @@ class Landmarker:
             [square.centre.real, square.centre.imag, 0], np.float32
         )
         yaw, pitch, roll = head_angles(axes @ to_photo).tolist()
-        return Landmarks(points, (yaw, pitch, roll), float(0.5 + 0.5 * np.tanh(face[0] / 2)))
+        return Landmarks(points, (yaw, pitch, roll), float(chance(face)[0]))

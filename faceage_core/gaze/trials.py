@@ -14,7 +14,7 @@ _WILD = 25  # times the span of the middle 80% of the points
 
 
 class Trial(NamedTuple):
-    """(n, 2) points in order of time, (m, 2) templates, and optionally their (m,) weights."""
+    """(n, 2) points in order of time, (m, 2) finite templates, and optionally (m,) weights."""
 
     points: Array
     templates: Array

@@ -15,7 +15,7 @@ from faceage_core.gaze.trials import Array
 from faceage_core.io.gaze_tables import Gaze
 from faceage_core.io.images import Pixels
 from faceage_core.io.schedules import Schedule
-from faceage_core.io.tables import Table
+from faceage_core.io.tables import Table, number_text
 
 _SHUT, _FADED = 0.6, 0.4  # of the usual opening, and of the iris's usual contrast
 _BLINK_MARGIN = 0.08  # seconds, for the lids' way down and up
@@ -75,7 +75,7 @@ def as_gaze(recording: Recording, signal: Array, schedule: Schedule, subject: st
     frames = np.flatnonzero(rows >= 0)
     cells = [
         [names[rows[at]], subject, str(at), f"{recording.times[at]:.3f}", str(recording.states[at])]
-        + [f"{value:.7g}" if value == value else "" for value in signal[at]]
+        + [number_text(value) for value in signal[at]]
         for at in frames
     ]
     columns = ["stimulus", "subject", "frame", "time", "eyes", "x", "y"]

@@ -1,6 +1,7 @@
 """Gaze tables: plain ones with `stimulus, subject, x, y`, and eye trackers' exports."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,7 @@ def read_gaze(
     """
     stimuli: list[list[str] | None] = []
     subjects, points, tables = [], [], []
+    stems = Counter(Path(path).stem for path in paths)
     for path in map(Path, paths):
         is_eyelink = path.suffix.lower() == ".asc"
         tables.append(
@@ -54,7 +56,7 @@ def read_gaze(
         if not table.rows:
             raise ValueError(f"{path} has no rows")
         points.append(_points(table))
-        subjects += _subjects(table, _file_name(path, paths))
+        subjects += _subjects(table, str(path) if stems[path.stem] > 1 else path.stem)
         keys = [stimulus_column, *_STIMULI * or_usual] if stimulus_column else _STIMULI
         named = (stimulus_column and not or_usual) or table.find(*keys) is not None
         stimuli.append(list(map(unguarded, table.column(*keys))) if named else None)
@@ -130,8 +132,3 @@ def _subjects(table: Table, otherwise: str) -> list[str]:
     if "" in subjects:
         raise table.error(table.lines[subjects.index("")], "the subject is blank")
     return list(map(unguarded, subjects))
-
-
-def _file_name(path: Path, paths: Iterable[str | os.PathLike[str]]) -> str:
-    """Return the stem, or the whole path if another table has that stem too."""
-    return str(path) if sum(Path(other).stem == path.stem for other in paths) > 1 else path.stem

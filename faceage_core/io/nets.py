@@ -68,6 +68,11 @@ class Net:
         return cls(arrays[_GRAPH].tobytes(), weights)
 
 
+def chance(log_odds: NDArray[Any]) -> NDArray[Any]:
+    """The logistic function, without importing SciPy and without overflow."""
+    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
+
+
 def _widened(weights: Mapping[str, NDArray[Any]]) -> list[NDArray[np.float32]]:
     """Return float32 copies in one block, which the system maps far faster than many small ones."""
     block = np.concatenate([np.empty(0), *weights.values()], axis=None, dtype=np.float32)

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from faceage_core.io.tables import FORMULA_STARTS
+
 Row = dict[str, Any]
 
 COLUMNS = (
@@ -43,4 +45,4 @@ def result_writer(path: Path) -> Iterator[Callable[[Row], object]]:
 
 def _as_text(path: str) -> str:
     """Name the same file in a way that no spreadsheet takes for a formula."""
-    return f"./{path}" if path.startswith(("=", "+", "-", "@", "\t", "\r", "\n", " ")) else path
+    return f"./{path}" if path.startswith((*FORMULA_STARTS, " ")) else path

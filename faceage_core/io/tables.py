@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 _HEADER_SEARCH = 50  # lines, to pass a title or a tracker's preamble
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,17 +88,21 @@ def write_table(path: Path, names: Sequence[str], rows: Iterable[Sequence[Any]])
         writer.writerows(map(_cell, row) for row in rows)
 
 
+def number_text(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.7g}"
+
+
 def unguarded(text: str) -> str:
     """Undo what `write_table` does to text."""
-    return text[1:] if text[:1] == "'" and text[1:].startswith(_FORMULA_STARTS) else text
+    return text[1:] if text[:1] == "'" and text[1:].startswith(FORMULA_STARTS) else text
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        is_formula = value.startswith(_FORMULA_STARTS) and math.isnan(_number(value))
+        is_formula = value.startswith(FORMULA_STARTS) and math.isnan(_number(value))
         return f"'{value}" if is_formula else value
     if isinstance(value, float):
-        return f"{value:.7g}" if value == value else ""
+        return number_text(value)
     return value
 
 
