@@ -73,6 +73,19 @@ def test_orientation_histograms(race, shape, name):
     assert np.corrcoef(totals.ravel(), ours().sum(axis=-1).ravel())[0, 1] > 0.95
 
 
+@contenders("OpenCV BIF")
+@sizes(FACES)
+def test_bif(race, shape, name):
+    if name != "ours" and not hasattr(cv2, "face"):
+        pytest.skip("needs OpenCV contrib, which benchmarks/run installs")
+    image = inputs.image(*shape)
+    ours = partial(kernels.bif, image, workers=1)
+    call = (
+        ours if name == "ours" else partial(cv2.face.BIF_create(8, 16).compute, np.float32(image))
+    )
+    assert_allclose(race("BIF, 8 x 16", label(shape), 6, name, call).ravel(), ours(), atol=2e-5)
+
+
 @pytest.mark.parametrize(
     ("soft", "name", "encoder"),
     [

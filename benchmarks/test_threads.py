@@ -12,6 +12,7 @@ BATCHES = {
     "LBP histograms, 4,000 faces": lambda: (kernels.lbp_histograms, inputs.faces(4000)),
     "Ring samples, 200 faces": lambda: (kernels.ring_samples, inputs.faces(200)),
     "Orientations, 400 faces": lambda: (kernels.orientation_histograms, inputs.faces(400)),
+    "BIF, 32 faces": lambda: (kernels.bif, inputs.faces(32)),
     "Soft encoding, 64 faces": lambda: (
         kernels.tree_histograms,
         inputs.faces(64),

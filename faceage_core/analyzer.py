@@ -1,7 +1,7 @@
 """From images to faces with age, gender and pose."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal, TypeAlias
@@ -31,6 +31,7 @@ class Face:
     gender, gender_probability : the likelier of the training data's two labels, and its chance
     yaw, pitch, roll : degrees; positive with the nose to the image's right, up, and clockwise
     landmarks : (478, 3) points in pixels, with z away from the camera; see `faces.mesh`
+    traits : other labels that the model gives, by name, such as {"expression": "smiling"}
     """
 
     x: float
@@ -47,6 +48,7 @@ class Face:
     pitch: float | None = None
     roll: float | None = None
     landmarks: NDArray[np.float32] | None = field(default=None, repr=False, compare=False)
+    traits: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @cache
@@ -112,12 +114,20 @@ def face_place(
     return "aligned" if aligned else Finder(detector, min_size)
 
 
+def framing_of(model: Model) -> Framing:
+    return model.framing if isinstance(model, NetModel) else Framing(model[0].image_shape_)
+
+
+def trait_of(model: Model) -> str | None:
+    """Return the name of the label that a pipeline gives beside age."""
+    return None if isinstance(model, NetModel) else getattr(model[-1], "label_name", None)
+
+
 def analyze_each(
     images: Iterable[tuple[ImageSource, Place]], model: Model, most_faces: int | None = None
 ) -> Iterator[list[Face] | ValueError]:
     """Yield the faces of each image, or why it cannot be used."""
-    framing = model.framing if isinstance(model, NetModel) else Framing(model[0].image_shape_)
-    for batch in crop_batches(images, framing, most_faces):
+    for batch in crop_batches(images, framing_of(model), most_faces):
         crops = [crop for result in batch if isinstance(result, list) for crop in result]
         estimates = _estimates(model, crops)  # lazy, so a batch with no face runs no model
         for result in batch:
@@ -130,8 +140,15 @@ def analyze_each(
 def _estimates(model: Model, crops: list[Crop]) -> Iterator[dict[str, Any]]:
     faces = np.stack([crop.pixels for crop in crops])
     if not isinstance(model, NetModel):
-        for age in model.predict(faces).tolist():
-            yield {"age": age}
+        if not (trait := trait_of(model)):
+            yield from ({"age": age} for age in model.predict(faces).tolist())
+            return
+        ages, labels = model[-1].predict_both(model[:-1].transform(faces))
+        for age, label in zip(ages.tolist(), map(str, labels), strict=True):
+            yield {
+                "age": age,
+                **({"gender": label} if trait == "gender" else {"traits": {trait: label}}),
+            }
         return
     for age, low, high, female in np.transpose(model.estimate(faces)).tolist():
         yield {

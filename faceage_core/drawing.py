@@ -53,6 +53,7 @@ def _caption(pen: ImageDraw.ImageDraw, face: Face, picture_size: tuple[int, int]
         text += f" ({math.floor(face.age_low)}-{math.ceil(face.age_high)})"
     if face.gender:
         text += f" {face.gender if face.width >= 90 else face.gender[0].upper()}"
+    text += "".join(f" {label}" for label in face.traits.values())
     size = max(round(face.width / 9), round(max(picture_size) / 120), 10)
     font = ImageFont.load_default(size)
     width, height = pen.textlength(text, font) + 0.5 * size, 1.3 * size

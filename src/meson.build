@@ -40,11 +40,14 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 fused_multiply_add = ['-ffp-contract=fast']
+always_inline = ['-DCYTHON_INLINE=inline __attribute__((always_inline))']
 families = {
+  'bif': fused_multiply_add + always_inline,
   'bounds': [],
   'closest': fused_multiply_add,
   'density': fused_multiply_add + ['-funroll-loops'],
   'encode': fused_multiply_add,
+  'latent': fused_multiply_add,
   'lbp': ['-ffp-contract=off', '-funroll-loops'],  # unfused, for the same codes on every level
   'local': fused_multiply_add + ['-funroll-loops'],
   'mesh': fused_multiply_add,

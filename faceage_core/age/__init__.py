@@ -5,25 +5,45 @@ from typing import TYPE_CHECKING
 from faceage_core._lazy import on_demand
 
 if TYPE_CHECKING:
-    from faceage_core.age.groups import AgeGroupClassifier, age_groups
+    from faceage_core.age.groups import AgeGroupClassifier, adaptive_starts, age_groups
+    from faceage_core.age.heads import AgeForest, CombinationLayer
+    from faceage_core.age.joint import JointRegressor
     from faceage_core.age.net import NetModel
+    from faceage_core.age.quality import QualityRouter
     from faceage_core.age.regression import AgeRegressor
+    from faceage_core.age.selection import mrmr
+    from faceage_core.age.separate import SeparateModels
     from faceage_core.age.storage import load_model, save_model
+    from faceage_core.age.two_level import TwoLevelRegressor
 
 __all__ = [
+    "AgeForest",
     "AgeGroupClassifier",
     "AgeRegressor",
+    "CombinationLayer",
+    "JointRegressor",
     "NetModel",
+    "QualityRouter",
+    "SeparateModels",
+    "TwoLevelRegressor",
+    "adaptive_starts",
     "age_groups",
     "load_model",
+    "mrmr",
     "save_model",
 ]
 __getattr__ = on_demand(
     __name__,
     {
-        "groups": ["AgeGroupClassifier", "age_groups"],
+        "groups": ["AgeGroupClassifier", "adaptive_starts", "age_groups"],
+        "heads": ["AgeForest", "CombinationLayer"],
+        "joint": ["JointRegressor"],
         "net": ["NetModel"],
+        "quality": ["QualityRouter"],
         "regression": ["AgeRegressor"],
+        "selection": ["mrmr"],
+        "separate": ["SeparateModels"],
         "storage": ["load_model", "save_model"],
+        "two_level": ["TwoLevelRegressor"],
     },
 )

@@ -7,7 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
+from sklearn.utils import check_X_y
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 LIFE_STAGES = (0, 3, 8, 13, 20, 37, 66)  # the first age of each group in the thesis, section 2.5.1
@@ -17,11 +19,39 @@ def group_names(starts: Sequence[int] = LIFE_STAGES) -> list[str]:
     return [f"{first}-{after - 1}" for first, after in pairwise(starts)] + [f"{starts[-1]}+"]
 
 
+def check_starts(starts: Any) -> NDArray[np.float64]:
+    firsts = np.asarray(starts, float)
+    if len(firsts) == 0 or not (np.diff(firsts) > 0).all():
+        raise ValueError(f"the groups' first ages must rise, but are {starts}")
+    return firsts
+
+
+def adaptive_starts(X: ArrayLike, y: ArrayLike, q: int = 3) -> NDArray[np.float64]:
+    """Return each group's first age, with borders where faces are least like their neighbours.
+
+    An age's likeness is the mean cosine similarity of its (N, features) to those of the `q` whole
+    ages on each side (equation 4.13). Ages with no sample are passed over.
+    """
+    features, years = check_X_y(X, y, y_numeric=True)
+    ages, which, counts = np.unique(np.floor(years), return_inverse=True, return_counts=True)
+    if len(ages) < 3:
+        return np.asarray(ages[:1])
+    means = np.zeros((len(ages), features.shape[1]))
+    np.add.at(means, which, normalize(features) / counts[which, None])
+    similarity, places = means @ means.T, np.arange(len(ages))
+    near = (abs(places[:, None] - places) <= q) & (places[:, None] != places)
+    likeness = (similarity * near).sum(axis=1) / near.sum(axis=1)
+    likeness = np.convolve(np.pad(likeness, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+    borders = [at for at in places[1:-1] if (likeness[near[at]] > likeness[at]).all()]
+    # A border joins the neighbour that it is more like.
+    firsts = [at + (similarity[at, at - 1] > similarity[at, at + 1]) for at in borders]
+    return np.asarray(ages[np.unique([0, *firsts])])
+
+
 def age_groups(ages: ArrayLike, starts: Sequence[int] = LIFE_STAGES) -> NDArray[np.str_]:
     """Name the group of each age, such as "20-36" or "66+", given each group's first age."""
     years = np.asarray(ages, float)
-    if len(starts) == 0 or (np.diff(starts) <= 0).any():
-        raise ValueError(f"the groups' first ages must rise, but are {starts}")
+    check_starts(starts)
     if not (years >= starts[0]).all():
         raise ValueError(
             f"every age must be a number from {starts[0]} up, but one is {years.min()}"

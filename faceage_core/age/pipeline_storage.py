@@ -5,87 +5,107 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from faceage_core.age.groups import AgeGroupClassifier
-from faceage_core.age.regression import AgeRegressor
-from faceage_core.features import EncodedFeatures, LBPFeatures
+from faceage_core.age.kinds import ESTIMATORS, RECORDS, kind_named
+from faceage_core.io.nets import Net
 from faceage_core.kernels import PCATree
 
-# These names are the file format: changing one needs a new format version and a migration.
-_KINDS: dict[str, tuple[Any, tuple[str, ...]]] = {
-    "EncodedFeatures": (EncodedFeatures, ("image_shape_", "cell_projection_", "tree_")),
-    "LBPFeatures": (LBPFeatures, ("image_shape_", "cell_projection_")),
-    "AgeRegressor": (
-        AgeRegressor,
-        ("n_features_in_", "mean_", "projection_", "centres_", "knots_", "coef_", "intercept_"),
-    ),
-    "AgeGroupClassifier": (
-        AgeGroupClassifier,
-        ("n_features_in_", "classes_", "coef_", "intercept_"),
-    ),
-}
+Arrays = dict[str, NDArray[Any]]
 
 
-def describe_pipeline(model: Pipeline) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+def describe_pipeline(model: Pipeline) -> tuple[dict[str, Any], Arrays]:
     if not isinstance(model, Pipeline):
         raise ValueError(f"only a Pipeline can be saved; wrap the {type(model).__name__} in one")
-    arrays: dict[str, NDArray[Any]] = {}
-    steps = [
-        {"name": name, **_describe(estimator, str(index), arrays)}
-        for index, (name, estimator) in enumerate(model.steps)
-    ]
-    return {"steps": steps}, arrays
+    arrays: Arrays = {}
+    return _steps(model, "", arrays), arrays
 
 
 def rebuild_pipeline(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Pipeline:
     return Pipeline([(step["name"], _rebuild(step, arrays)) for step in header["steps"]])
 
 
-def _describe(estimator: Any, prefix: str, arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
-    kind = type(estimator).__name__
-    if kind not in _KINDS or type(estimator) is not _KINDS[kind][0]:
-        raise ValueError(f"a model file holds {', '.join(_KINDS)}, but not {kind}")
-    if not all(hasattr(estimator, name) for name in _KINDS[kind][1]):
-        raise ValueError(f"the {kind} is not fitted")
-    settings = estimator.get_params()
-    settings.pop("n_jobs", None)  # belongs to the machine
-    if isinstance(settings["random_state"], np.random.RandomState):
-        settings["random_state"] = None
-    state = {name: getattr(estimator, name) for name in _KINDS[kind][1]}
+def _steps(model: Pipeline, prefix: str, arrays: Arrays) -> dict[str, Any]:
+    steps = enumerate(model.steps)
     return {
-        "kind": kind,
-        "settings": {
-            name: _encode(value, f"{prefix}/{name}", arrays) for name, value in settings.items()
-        },
-        "state": {
-            name: _encode(value, f"{prefix}/{name}", arrays) for name, value in state.items()
-        },
+        "steps": [
+            {"name": name, **_describe(estimator, f"{prefix}{index}", arrays, is_fitted=True)}
+            for index, (name, estimator) in steps
+        ]
     }
 
 
+def _describe(estimator: Any, key: str, arrays: Arrays, is_fitted: bool) -> dict[str, Any]:
+    kind = type(estimator).__name__
+    if kind not in ESTIMATORS or type(estimator) is not kind_named(kind):
+        raise ValueError(f"a model file holds {', '.join(ESTIMATORS)}, but not {kind}")
+    settings = estimator.get_params(deep=False)
+    settings.pop("n_jobs", None)  # belongs to the machine
+    if isinstance(settings.get("random_state"), np.random.RandomState):
+        settings["random_state"] = None
+    description = {"kind": kind, "settings": _encode_each(settings, key, arrays, False)}
+    if not is_fitted:
+        return description
+    _, names = ESTIMATORS[kind]
+    if not all(hasattr(estimator, name) for name in names):
+        raise ValueError(f"the {kind} is not fitted")
+    state = {name: getattr(estimator, name) for name in names}
+    return description | {"state": _encode_each(state, key, arrays, True)}
+
+
 def _rebuild(step: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Any:
-    kind, state = _KINDS[step["kind"]]
-    estimator = kind(**{name: _decode(value, arrays) for name, value in step["settings"].items()})
-    for name in state:
+    _, names = ESTIMATORS[step["kind"]]
+    estimator = kind_named(step["kind"])(**_decode_each(step["settings"], arrays))
+    for name in names if "state" in step else ():
         setattr(estimator, name, _decode(step["state"][name], arrays))
     return estimator
 
 
-def _encode(value: Any, key: str, arrays: dict[str, NDArray[Any]]) -> Any:
+def _encode_each(values: Mapping[Any, Any], key: str, arrays: Arrays, is_fitted: bool) -> Any:
+    return {
+        name: _encode(each, f"{key}/{name}", arrays, is_fitted) for name, each in values.items()
+    }
+
+
+def _decode_each(values: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
+    return {name: _decode(value, arrays) for name, value in values.items()}
+
+
+def _encode(value: Any, key: str, arrays: Arrays, is_fitted: bool) -> Any:
     """Return the value as JSON, with arrays moved to `arrays`."""
-    if isinstance(value, PCATree):
-        parts = value.arrays().items()
-        return {"tree": {name: _encode(part, f"{key}/{name}", arrays) for name, part in parts}}
     if isinstance(value, np.ndarray):
         arrays[key] = np.array(value.tolist()) if value.dtype == object else value
         return {"array": key}
+    if isinstance(value, PCATree):
+        return {"tree": _encode_each(value.arrays(), key, arrays, is_fitted)}
+    if isinstance(value, Net):
+        return {"net": _encode_each(value.arrays(), key, arrays, is_fitted)}
+    if isinstance(value, Pipeline) and is_fitted:
+        return _steps(value, f"{key}/", arrays)
+    if isinstance(value, BaseEstimator):
+        return _describe(value, key, arrays, is_fitted)
+    if (record := type(value).__name__) in RECORDS:
+        return {"record": record, "fields": _encode_each(vars(value), key, arrays, is_fitted)}
+    if isinstance(value, list | tuple | range):
+        return list(_encode_each(dict(enumerate(value)), key, arrays, is_fitted).values())
     return np.asarray(value).tolist()
 
 
 def _decode(value: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
-    if isinstance(value, dict) and "tree" in value:
-        return PCATree(**{name: _decode(part, arrays) for name, part in value["tree"].items()})
-    if isinstance(value, dict):
-        return arrays[value["array"]]
-    return tuple(value) if isinstance(value, list) else value
+    match value:
+        case {"array": key}:
+            return arrays[key]
+        case {"tree": parts}:
+            return PCATree(**_decode_each(parts, arrays))
+        case {"net": parts}:
+            return Net.from_arrays(_decode_each(parts, arrays))
+        case {"steps": _}:
+            return rebuild_pipeline(value, arrays)
+        case {"record": record, "fields": fields} if record in RECORDS:
+            return kind_named(record)(**_decode_each(fields, arrays))
+        case dict():
+            return _rebuild(value, arrays)
+        case list():
+            return tuple(_decode(each, arrays) for each in value)
+    return value

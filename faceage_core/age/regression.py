@@ -7,9 +7,9 @@ import scipy.linalg
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state, gen_batches
-from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from faceage_core.age.reduction import coarsen, principal_axes
 from faceage_core.kernels._checks import real_number, whole_number
 
 _KNOTS = 64
@@ -54,9 +54,11 @@ class AgeRegressor(RegressorMixin, BaseEstimator):
         alpha = real_number("alpha", self.alpha, 1e-6, 1e6)
         n_centres = whole_number("n_centres", self.n_centres, 1, MOST_CENTRES)
         random = check_random_state(self.random_state)
-        self._fit_projection(features, random)
+        gamma = real_number("gamma", self.gamma, 1e-6, 1e6)
+        kept = whole_number("n_components", self.n_components, 1, 2**20)
+        self.mean_, self.projection_ = principal_axes(features, kept, gamma / 2, random)
         points = self._project(features)
-        self.centres_ = _coarsen(points[random.permutation(len(points))[:n_centres]])
+        self.centres_ = coarsen(points[random.permutation(len(points))[:n_centres]])
 
         distinct = np.unique(ages).astype(float)
         self.knots_ = np.quantile(distinct, np.linspace(0, 1, min(len(distinct), _KNOTS)))
@@ -76,15 +78,6 @@ class AgeRegressor(RegressorMixin, BaseEstimator):
             older = self._kernel(self._project(features[rows])) @ self.coef_ + self.intercept_
             ages[rows] = [np.interp(-0.5, np.sort(-chances), self.knots_) for chances in older]
         return ages
-
-    def _fit_projection(self, features: NDArray[np.float32], random: np.random.RandomState) -> None:
-        kept = min(whole_number("n_components", self.n_components, 1, 2**20), *features.shape)
-        gamma = real_number("gamma", self.gamma, 1e-6, 1e6)
-        self.mean_ = features.mean(axis=0, dtype=float).astype(np.float32)
-        centred = features - self.mean_
-        _, lengths, axes = randomized_svd(centred, kept, n_iter=4, random_state=random)
-        mean_square_distance = 2 * np.sum(lengths.astype(float) ** 2) / len(features)
-        self.projection_ = _coarsen(axes.T * np.sqrt(gamma / (mean_square_distance or 1)))
 
     def _project(self, features: NDArray[Any]) -> NDArray[Any]:
         points: NDArray[Any] = (features - self.mean_) @ self.projection_
@@ -111,12 +104,3 @@ class AgeRegressor(RegressorMixin, BaseEstimator):
         return np.ascontiguousarray(
             scipy.linalg.cho_solve(factor, moments, check_finite=False), np.float32
         )
-
-
-def _coarsen(values: NDArray[Any]) -> NDArray[np.float32]:
-    """Round to about an eighth of the spread, which makes a model file a third of the size.
-
-    The coefficients are fitted afterwards, so they make up for it.
-    """
-    step = 2.0 ** np.floor(np.log2(np.sqrt(np.mean(values**2, dtype=float)) / 8 or 1))
-    return np.ascontiguousarray(np.rint(values / step) * step, np.float32)

@@ -38,7 +38,7 @@ def analyze(
     eyes: tuple[float, ...] | None,
 ) -> None:
     """Estimate age, gender and pose in images or folders of them."""
-    from faceage_core.analyzer import age_model, analyze_each, face_place
+    from faceage_core.analyzer import age_model, analyze_each, face_place, trait_of
     from faceage_core.io.images import find_images
     from faceage_core.io.results import face_row, result_writer
 
@@ -48,7 +48,9 @@ def analyze(
         raise ValueError(f"--eyes describes one photo, but there are {len(files)}")
     if output:
         check_output(output, [*files, Path(model), detector])
-    results = analyze_each(((file, place) for file in files), age_model(model))
+    loaded = age_model(model)
+    traits = [name for name in [trait_of(loaded)] if name and name != "gender"]
+    results = analyze_each(((file, place) for file in files), loaded)
     if draw:
         from faceage_core.drawing import with_copies
 
@@ -56,7 +58,7 @@ def analyze(
         results = with_copies(results, files, draw)
 
     failures = 0
-    with result_writer(output) if output else nullcontext(printed_table()) as write:
+    with result_writer(output, traits) if output else nullcontext(printed_table()) as write:
         shown = track(results, "Analysing", len(files)) if output else results
         for result, path in zip(shown, files, strict=True):
             if isinstance(result, ValueError):

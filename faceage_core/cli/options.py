@@ -10,6 +10,8 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
+TEXTURES = click.Choice(["ief", "gef", "lbp", "bif"])
+DEGRADATIONS = ("jpeg", "quantisation", "scaling")
 
 model = click.option("--model", default="net", help="net, texture, or a file from `faceage train`.")
 detector = click.option(
@@ -23,5 +25,6 @@ min_size = click.option(
 aligned = click.option(
     "--aligned", is_flag=True, help="Each image is one face, already aligned and cropped."
 )
+plot = click.option("--plot", type=NEW_FILE, help="Save plots as .png, .svg or .pdf.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed = click.option("--seed", type=click.IntRange(0), default=0, help="Seeds every random choice.")

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from faceage_core.io.results import COLUMNS
+
 _LINE = "{:>5}  {:>7}  {:<11} {:>4} {:>5} {:>4}  {:>19}  {}"
 
 
@@ -20,10 +22,12 @@ def _print_row(row: dict[str, Any]) -> None:
     if "age" not in row:
         print(_LINE.format("-", *[""] * 6, f"{path}  ({row['status']})"), flush=True)
         return
-    interval = gender = ""
-    if "gender" in row:
+    interval, gender = "", row.get("gender", "")
+    if "age_low" in row:
         interval = f"{math.floor(row['age_low'])}-{math.ceil(row['age_high'])}"
-        gender = f"{row['gender']:<6} {min(row['gender_probability'], 0.99):.0%}"
+    if "gender_probability" in row:
+        gender = f"{gender:<6} {min(row['gender_probability'], 0.99):.0%}"
     angles = (round(row[name]) if name in row else "" for name in ("yaw", "pitch", "roll"))
     box = "{width:.0f}x{height:.0f} at {x:.0f},{y:.0f}".format_map(row)
-    print(_LINE.format(row["age"], interval, gender, *angles, box, path), flush=True)
+    traits = "".join(f"  {name}: {each}" for name, each in row.items() if name not in COLUMNS)
+    print(_LINE.format(row["age"], interval, gender, *angles, box, path + traits), flush=True)

@@ -33,4 +33,8 @@ def report(labels: Sequence[Label], faces: Sequence[Face], missed: int) -> dict[
             for gender in ("female", "male")
             if (own := genders == gender).any()
         ]
+    for name in faces[0].traits:
+        pairs = [(face.traits[name], row.trait) for face, row in zip(faces, labels, strict=True)]
+        if hits := [guess.lower() == truth for guess, truth in pairs if truth]:
+            measures |= {"trait": name, "trait_accuracy": float(np.mean(hits))}
     return measures

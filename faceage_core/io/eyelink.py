@@ -3,6 +3,7 @@
 import warnings
 from pathlib import Path
 
+from faceage_core._extras import needs_extra
 from faceage_core.io.tables import Table
 
 _MESSAGES = [r"TRIALID\s+(?P<trial>.*\S)", r"!V IMGLOAD\s+\S+\s+(?:\S*[/\\])?(?P<image>\S+)"]
@@ -10,12 +11,8 @@ _MESSAGES = [r"TRIALID\s+(?P<trial>.*\S)", r"!V IMGLOAD\s+\S+\s+(?:\S*[/\\])?(?P
 
 def read_eyelink(path: Path) -> Table:
     """Return a row for each sample, with the mean of the eyes that were seen."""
-    try:
+    with needs_extra("eyelink", f"reading {path}"):
         import pymovements
-    except ModuleNotFoundError as error:
-        raise ValueError(
-            f'reading {path} needs pymovements; in the clone, run: pip install ".[eyelink]"'
-        ) from error
     try:
         with warnings.catch_warnings(action="ignore"):  # about settings that we do not use
             samples = pymovements.gaze.from_asc(path, patterns=[*_MESSAGES]).samples

@@ -5,16 +5,17 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from faceage_core.io.tables import Table, read_table
+from faceage_core.io.tables import Table, column_key, read_table
 
 Point = tuple[float, float]
 
 EYE_COLUMNS = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
 OLDEST = 130
+_BLANKS = ("", "na", "n/a", "nan")
 _GENDERS = {
     **dict.fromkeys(["female", "f", "woman", "girl"], "female"),
     **dict.fromkeys(["male", "m", "man", "boy"], "male"),
-    **dict.fromkeys(["", "na", "n/a", "nan", "unknown", "other", "non-binary", "nonbinary"]),
+    **dict.fromkeys([*_BLANKS, "unknown", "other", "non-binary", "nonbinary"]),
 }
 
 
@@ -30,10 +31,20 @@ class Label:
     eyes: tuple[Point, Point] | None
     gender: str | None = None  # "female" or "male"
     subject: str | None = None
+    trait: str | None = None  # in lower case
+
+    @property
+    def person(self) -> str:
+        """Who it is; a row with no subject counts as someone else than every other photo."""
+        return self.subject or str(self.path)
 
 
 def read_labels(
-    table: str | os.PathLike[str], *, eyes: bool | None = False, gender: bool = False
+    table: str | os.PathLike[str],
+    *,
+    eyes: bool | None = False,
+    gender: bool = False,
+    trait: str | None = None,
 ) -> list[Label]:
     """Read a UTF-8 table separated by commas, semicolons, tabs or bars.
 
@@ -42,6 +53,7 @@ def read_labels(
     table : its paths are relative to it
     eyes : True if every row must give both eye centres, None to read those that are given
     gender : read that column too, if there is one
+    trait : the name of a column of classes to read, such as "expression"
     """
     rows = read_table(table, ["path"])
     nothing = [None] * len(rows.lines)
@@ -53,19 +65,24 @@ def read_labels(
         _eyes(rows, required=bool(eyes)) if has_eyes else nothing,
         _genders(rows) if gender and rows.find("gender") is not None else nothing,
         nothing if rows.find("subject") is None else rows.column("subject"),
+        _classes(rows, trait) if trait else nothing,
         strict=True,
     )
     labels = []
-    for line, path, age, centres, sex, subject in columns:
+    for line, path, age, centres, sex, subject, kind in columns:
         if not path:
             raise rows.error(line, "the path is blank")
         if age < 0 or age > OLDEST:
             raise rows.error(line, f"age is {age:g}, which is not from 0 to {OLDEST}")
         photo = rows.path.parent / path.replace("\\", "/")
-        labels.append(Label(line, photo, age, centres, sex, subject or None))
+        labels.append(Label(line, photo, age, centres, sex, subject or None, kind))
     if all(math.isnan(label.age) for label in labels):
         raise ValueError(f"{table} has no row with an age")
     return labels
+
+
+def has_column(table: str | os.PathLike[str], name: str) -> bool:
+    return read_table(table, ["path"]).find(name) is not None
 
 
 def _eyes(rows: Table, required: bool) -> list[tuple[Point, Point] | None]:
@@ -77,6 +94,12 @@ def _eyes(rows: Table, required: bool) -> list[tuple[Point, Point] | None]:
             raise rows.error(line, f"{blank[0]} is blank, but the other eye columns are not")
         eyes.append(None if blank else ((values[0], values[1]), (values[2], values[3])))
     return eyes
+
+
+def _classes(rows: Table, name: str) -> list[str | None]:
+    if column_key(name) == "gender":
+        return _genders(rows)
+    return [None if cell in _BLANKS else cell for cell in map(str.lower, rows.column(name))]
 
 
 def _genders(rows: Table) -> list[str | None]:

@@ -20,7 +20,7 @@ _GRAPH, _WEIGHTS = "graph", "weights/"
 
 
 class Net:
-    """A graph with one input of (N, 3, H, W) pixels. Any number of threads may call it.
+    """A graph with one input of (N, channels, H, W). Any number of threads may call it.
 
     Parameters
     ----------
@@ -50,7 +50,10 @@ class Net:
 
     def __call__(self, pictures: Pixels) -> dict[str, NDArray[np.float32]]:
         """Return the outputs by name for (N, H, W, 3) pixels."""
-        planes = np.ascontiguousarray(pictures.transpose(0, 3, 1, 2)).astype(np.float32)
+        planes = np.ascontiguousarray(pictures.transpose(0, 3, 1, 2))
+        return self.on_planes(planes.astype(np.float32))
+
+    def on_planes(self, planes: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
         return dict(zip(self.outputs, self._session.run(None, {self._input: planes}), strict=True))
 
     def __reduce__(self) -> tuple[Any, ...]:

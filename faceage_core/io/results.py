@@ -2,12 +2,12 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from faceage_core.io.tables import FORMULA_STARTS
+from faceage_core.io.tables import FORMULA_STARTS, guarded
 
 Row = dict[str, Any]
 
@@ -25,22 +25,32 @@ def face_row(path: Path, face: object) -> Row:
     for name, value in values.items():
         if isinstance(value, float):
             values[name] = round(value, _DECIMALS.get(name, 1)) + 0.0  # never -0.0
-    return {"path": str(path), **values, "status": "ok"}
+    traits = {trait_column(name): each for name, each in getattr(face, "traits", {}).items()}
+    return {"path": str(path), **values, "status": "ok", **traits}
+
+
+def trait_column(name: str) -> str:
+    return f"trait_{name}" if name in COLUMNS or name.startswith(FORMULA_STARTS) else name
 
 
 @contextmanager
-def result_writer(path: Path) -> Iterator[Callable[[Row], object]]:
+def result_writer(path: Path, traits: Iterable[str] = ()) -> Iterator[Callable[[Row], object]]:
     """Give a function that writes one row at once. Columns that a row lacks are empty."""
+    more = [trait_column(name) for name in traits]
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".jsonl"):
         raise ValueError(f"the output must end in .csv or .jsonl, not {path.name}")
     with path.open("w", 1, encoding="utf-8", errors="surrogateescape", newline="") as file:
         if suffix == ".jsonl":
-            yield lambda row: print(json.dumps(dict.fromkeys(COLUMNS) | row), file=file)
+            yield lambda row: print(json.dumps(dict.fromkeys([*COLUMNS, *more]) | row), file=file)
         else:
-            writer = csv.DictWriter(file, COLUMNS)
+            writer = csv.DictWriter(file, [*COLUMNS, *more])
             writer.writeheader()
-            yield lambda row: writer.writerow(row | {"path": _as_text(row["path"])})
+            yield lambda row: writer.writerow(
+                row
+                | {"path": _as_text(row["path"])}
+                | {name: guarded(row.get(name, "")) for name in more}
+            )
 
 
 def _as_text(path: str) -> str:

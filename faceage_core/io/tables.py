@@ -92,15 +92,19 @@ def number_text(value: float) -> str:
     return "" if math.isnan(value) else f"{value:.7g}"
 
 
+def guarded(text: str) -> str:
+    is_formula = text.startswith(FORMULA_STARTS) and math.isnan(_number(text))
+    return f"'{text}" if is_formula else text
+
+
 def unguarded(text: str) -> str:
-    """Undo what `write_table` does to text."""
+    """Undo `guarded`."""
     return text[1:] if text[:1] == "'" and text[1:].startswith(FORMULA_STARTS) else text
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        is_formula = value.startswith(FORMULA_STARTS) and math.isnan(_number(value))
-        return f"'{value}" if is_formula else value
+        return guarded(value)
     if isinstance(value, float):
         return number_text(value)
     return value

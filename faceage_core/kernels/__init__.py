@@ -4,6 +4,7 @@ Image kernels take one grey image (H, W) or a batch (N, H, W). Every kernel rele
 `workers` sets its number of threads without changing its result.
 """
 
+from faceage_core.kernels._bif import bif, bif_cells
 from faceage_core.kernels._dispatch import CPU_LEVEL, CPU_LEVELS
 from faceage_core.kernels._encode import tree_codes, tree_histograms, tree_weights
 from faceage_core.kernels._gaze_fits import (
@@ -14,6 +15,7 @@ from faceage_core.kernels._gaze_fits import (
     k_closest_fit,
     mixture_fit,
 )
+from faceage_core.kernels._latent import JointChoice, joint_inference
 from faceage_core.kernels._lbp import lbp, lbp_histograms
 from faceage_core.kernels._local import Gradients, Rings, orientation_histograms, ring_samples
 from faceage_core.kernels._mesh import patch_deformation, triangle_areas
@@ -24,12 +26,16 @@ __all__ = [
     "CPU_LEVELS",
     "ClosestFit",
     "Gradients",
+    "JointChoice",
     "Mixture",
     "MixtureFit",
     "PCATree",
     "Rings",
+    "bif",
+    "bif_cells",
     "fit_tree",
     "gaussian_mixture",
+    "joint_inference",
     "k_closest_fit",
     "lbp",
     "lbp_histograms",

@@ -18,7 +18,10 @@ CPU_LEVEL = os.environ.get("FACEAGE_CPU") or CPU_LEVELS[-1]
 if CPU_LEVEL not in CPU_LEVELS:
     raise ValueError(f"FACEAGE_CPU is {CPU_LEVEL!r}, but this machine runs {', '.join(CPU_LEVELS)}")
 
-FAMILIES = ("bounds", "closest", "density", "encode", "lbp", "local", "mesh", "mixture", "tree_fit")
+FAMILIES = (
+    *("bif", "bounds", "closest", "density", "encode", "latent"),
+    *("lbp", "local", "mesh", "mixture", "tree_fit"),
+)
 
 
 def load(family: str, level: str = CPU_LEVEL) -> ModuleType:
@@ -26,25 +29,35 @@ def load(family: str, level: str = CPU_LEVEL) -> ModuleType:
 
 
 if TYPE_CHECKING:  # all levels have the baseline's interface
+    from faceage_core._native import bif_baseline as bif
     from faceage_core._native import bounds_baseline as bounds
     from faceage_core._native import closest_baseline as closest
     from faceage_core._native import density_baseline as density
     from faceage_core._native import encode_baseline as encode
+    from faceage_core._native import latent_baseline as latent
     from faceage_core._native import lbp_baseline as lbp
     from faceage_core._native import local_baseline as local
     from faceage_core._native import mesh_baseline as mesh
     from faceage_core._native import mixture_baseline as mixture
     from faceage_core._native import tree_fit_baseline as tree_fit
 else:
-    bounds, closest, density, encode, lbp, local, mesh, mixture, tree_fit = map(load, FAMILIES)
+
+    def __getattr__(family: str) -> ModuleType:
+        """Load a family when it is first used."""
+        if family not in FAMILIES:
+            raise AttributeError(family)
+        return globals().setdefault(family, load(family))
+
 
 __all__ = [
     "CPU_LEVEL",
     "CPU_LEVELS",
+    "bif",
     "bounds",
     "closest",
     "density",
     "encode",
+    "latent",
     "lbp",
     "local",
     "mesh",

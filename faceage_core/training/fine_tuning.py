@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupShuffleSplit
 
+from faceage_core._progress import Track
 from faceage_core.age import load_model
 from faceage_core.age.net import OUTPUTS, SIDE, NetModel
+from faceage_core.deep.export import from_net, to_net
+from faceage_core.deep.loop import training_steps
 from faceage_core.faces.crops import Framing
 from faceage_core.faces.squares import AGE_VIEW, Square
 from faceage_core.io.images import Pixels
 from faceage_core.io.labels import Label
 from faceage_core.models import AGE_MODELS
-from faceage_core.training import Track
 from faceage_core.training.age_net import AgeLessons, AgeNet, Example, age_targets
-from faceage_core.training.export import from_net, to_net
-from faceage_core.training.loop import training_steps
 
 _MARGIN = 12  # pixels around the net's view, for the random shifts
 _WIDE = SIDE + 2 * _MARGIN
@@ -64,7 +64,7 @@ def fine_tune(
 
 def _split(labels: Sequence[Label], seed: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return the rows to learn from and those to hold out, which are none if they would be few."""
-    people = [label.subject or str(label.path) for label in labels]
+    people = [label.person for label in labels]
     if len(set(people)) > 1:
         share = min(_HELD_OUT, _MOST_HELD_OUT / len(labels))
         splitter = GroupShuffleSplit(1, test_size=share, random_state=seed)

@@ -3,11 +3,26 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from faceage_core.age import AgeGroupClassifier, AgeRegressor, age_groups
+from faceage_core.age import (
+    AgeForest,
+    AgeGroupClassifier,
+    AgeRegressor,
+    CombinationLayer,
+    TwoLevelRegressor,
+    age_groups,
+)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@parametrize_with_checks([AgeRegressor(), AgeGroupClassifier()])
+@parametrize_with_checks(
+    [
+        AgeRegressor(),
+        AgeGroupClassifier(),
+        AgeForest(10),
+        CombinationLayer(),
+        TwoLevelRegressor(kernel="rbf", q=2, C=1),
+    ]
+)
 def test_scikit_learns_contract(estimator, check):
     check(estimator)
 

@@ -137,11 +137,18 @@ def test_evaluate_accounts_for_every_row(faceage, folder):
         ("analyze faces --aligned --model train.csv", "not a faceage model"),
         ("train train.csv -o train.csv", "overwrite"),
         ("train train.csv -o nowhere/m", "no folder"),
-        ("train train.csv -o m --method lbp --hard", "no codes"),
+        ("train train.csv -o m --method lbp --hard", "--hard applies to ief"),
         ("train train.csv -o m --codes 100", "power of two"),
         ("train holes.csv -o m --aligned", "line 3: absent.png"),
-        ("train train.csv -o m --method net --codes 16", "no codes"),
-        ("train train.csv -o m --epochs 2", "epochs apply to net"),
+        ("train train.csv -o m --method net --codes 16", "not to net"),
+        ("train train.csv -o m --epochs 2", "--epochs applies to regions, net"),
+        ("train train.csv -o m --method joint", "no column named expression"),
+        ("train few.csv -o m --aligned --method joint", "expression has one class only, sad"),
+        ("train few.csv -o m --aligned --method two-level --features lbp", "3 folds need"),
+        ("train few.csv -o m --aligned --method quality", "3 folds need"),
+        ("train few.csv -o m --method two-level --groups teens", "--groups is 'teens'"),
+        ("study few.csv --aligned", "3 folds need"),
+        ("evaluate test.csv --parts p.png", "only joint and regions"),
         ("train same.csv -o m --aligned", "two different ages"),
         ("evaluate test.csv --plot faces/130.png", "overwrite"),
     ],
@@ -149,8 +156,58 @@ def test_evaluate_accounts_for_every_row(faceage, folder):
 def test_mistakes_get_a_message_and_change_nothing(faceage, folder, line, cause):
     (folder / "holes.csv").write_text("path,age\nfaces/000.png,3\nabsent.png,4\n")
     (folder / "same.csv").write_text("path,age\nfaces/000.png,3\nfaces/001.png,3\n")
+    (folder / "few.csv").write_text("path,age,expression\nfaces/000.png,3,sad\nfaces/001.png,9,sad")
     before = {path: path.read_bytes() for path in folder.rglob("*.*")}
     status, _, messages = faceage(line)
     assert status == 1
     assert cause in messages
     assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
+
+
+@pytest.fixture
+def expressive(folder, wrinkled):
+    """Some faces have a dark lower half, and an expression that a spreadsheet would run."""
+    rows = []
+    for index, (face, age) in enumerate(zip(*wrinkled, strict=True)):
+        if smiles := index % 2:
+            face = face - 40 * (np.arange(32)[:, None] > 20) * (np.arange(28) % 6 < 3)
+        Image.fromarray(face.astype(np.uint8)).save(f"faces/{index:03}.png")
+        labels = ["Neutral,f", "=smile,m"][smiles]
+        rows.append(f"faces/{index:03}.png,{age},{labels},{index // 2}\n")
+    for name, own in [("train.csv", rows[:120]), ("test.csv", rows[120:])]:
+        (folder / name).write_text("path,age,Expression,gender,subject\n" + "".join(own))
+
+
+@pytest.mark.usefixtures("expressive")
+@pytest.mark.parametrize(
+    ("method", "column", "value"),
+    [
+        ("bif", "gender", ""),
+        ("joint --features lbp", "expression", "'=smile"),
+        ("joint --features lbp --label Gender --baseline pairs", "gender", "male"),
+        ("two-level --features lbp --groups 0,30 --select 5", "gender", ""),
+        ("two-level --features lbp --kernel rbf --label expression", "expression", "'=smile"),
+        ("quality --codes 4 --hard --degradation scaling", "gender", ""),
+    ],
+)
+def test_the_thesis_methods_train_evaluate_and_analyze(faceage, method, column, value):
+    assert faceage(f"train train.csv --aligned --method {method} -o m")[0] == 0
+    parts = "--parts parts.png" if "joint" in method else ""
+    report = json.loads(faceage(f"evaluate test.csv --aligned --model m --json {parts}")[1])
+    assert report["mae"] < 12
+    assert report.get("trait_accuracy", report.get("gender_accuracy", 0)) == bool(value)
+    assert faceage("analyze faces/121.png --aligned --model m -o out.csv --draw marked")[0] == 0
+    with open("out.csv", newline="") as file:
+        assert next(csv.DictReader(file))[column] == value
+    assert value.strip("'") in faceage("analyze faces/121.png --aligned --model m")[1]
+
+
+def test_the_study_gives_a_table_and_a_plot(faceage, folder):
+    line = "study train.csv --aligned --features lbp --degradation scaling -o s.csv --plot s.png"
+    status, output, _ = faceage(line)
+    with open("s.csv", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert (status, [row["level"] for row in rows]) == (0, ["1", "2", "4", "6", "8"])
+    assert float(rows[0]["mae"]) < float(rows[-1]["mae"])
+    assert f"{float(rows[0]['mae']):.2f}" in output
+    assert (folder / "s.png").stat().st_size > 10_000

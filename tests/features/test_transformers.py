@@ -13,9 +13,10 @@ from sklearn.pipeline import make_pipeline
 
 from faceage_core import kernels
 from faceage_core.age import AgeRegressor
-from faceage_core.features import EncodedFeatures, LBPFeatures
+from faceage_core.features import BIFFeatures, EncodedFeatures, LBPFeatures
 
 TRANSFORMERS = [
+    BIFFeatures(2, 4, 24),
     LBPFeatures(),
     LBPFeatures(12, 1.5, "uniform", cell_components=6),
     EncodedFeatures(n_codes=16),
@@ -27,7 +28,8 @@ TRANSFORMERS = [
 
 @pytest.fixture(params=TRANSFORMERS, ids=lambda transformer: " ".join(repr(transformer).split()))
 def transformer(request):
-    return clone(request.param).set_params(grid=(2, 2), random_state=0)
+    small = {"grid": (2, 2), "random_state": 0} if hasattr(request.param, "grid") else {}
+    return clone(request.param).set_params(**small)
 
 
 def test_fits_repeat_and_change_neither_settings_nor_input(transformer, wrinkled):

@@ -15,6 +15,7 @@ KERNELS = {
     "lbp": kernels.lbp,
     "lbp 16": partial(kernels.lbp, points=16, radius=2, method="nri_uniform"),
     "lbp histograms": partial(kernels.lbp_histograms, grid=(3, 2)),
+    "bif": partial(kernels.bif, bands=2, orientations=4),
     "rings": kernels.ring_samples,
     "orientations": kernels.orientation_histograms,
     "soft": partial(kernels.tree_histograms, tree=RING_TREE, grid=(3, 2)),
@@ -67,7 +68,9 @@ def test_every_tiny_flat_image_works_or_is_too_small_for_the_grid(kernel, grey):
         elif needs_cells:
             assert kernel(image).sum() == pytest.approx(image.size)
         else:
-            assert kernel(image).shape[:2] == shape
+            found = kernel(image)
+            cells = 4 * sum(kernels.bif_cells(shape, 2))
+            assert found.shape[:2] == ((cells,) if kernel is KERNELS["bif"] else shape)
             assert np.isfinite(kernel(image)).all()
 
 

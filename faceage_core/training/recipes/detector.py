@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from faceage_core.deep.loop import as_batch, fast_precision
 from faceage_core.faces.detect import STRIDES
 from faceage_core.faces.squares import as_pairs
-from faceage_core.training.loop import as_batch
 from faceage_core.training.recipes.detector_net import FIELDS
 from faceage_core.training.recipes.labelling import TaughtPhoto
 from faceage_core.training.recipes.mosaics import LARGEST, SIDE, SMALLEST, Mosaics, Placed
@@ -49,14 +49,13 @@ def cell_targets(faces: Sequence[Placed]) -> NDArray[np.float32]:
 class DetectorLessons:
     def __init__(self, taught: Sequence[TaughtPhoto]) -> None:
         self.mosaics = Mosaics(taught)
-        self.in_bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # twice as fast
 
     def loss(self, net: nn.Module, rng: np.random.Generator, done: float) -> Tensor:
         pictures, faces, photos, squares = zip(
             *(self.mosaics.draw(rng) for _ in range(_BATCH)), strict=True
         )
         targets = torch.from_numpy(np.array([cell_targets(each) for each in faces]))
-        with torch.autocast("cpu", enabled=self.in_bfloat16):
+        with fast_precision():
             outputs = torch.cat(net(as_batch(list(pictures)).flip(1)), dim=1).float()
         logits, labels = outputs[..., 0], targets[..., 0]
         is_face, chances = labels == 1, logits.sigmoid()

@@ -20,6 +20,11 @@ def as_batch(pictures: list[Pixels]) -> Tensor:
     return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2).float()
 
 
+def fast_precision() -> torch.autocast:
+    """Compute in bfloat16 if the processor can, which doubles the speed of dense convolutions."""
+    return torch.autocast("cpu", enabled=bool(torch.cpu.get_capabilities().get("avx512_bf16")))
+
+
 def training_steps(
     net: nn.Module,
     loss: BatchLoss,

@@ -10,19 +10,21 @@ import torch
 from onnx import external_data_helper, numpy_helper
 from torch import nn
 
+from faceage_core.deep.layers import folded
 from faceage_core.io.nets import Net
-from faceage_core.training.layers import folded
 
 _LARGE = 4096  # values; smaller tensors, such as the first layers', keep all their bits
 
 
-def to_onnx(net: nn.Module, side: int, outputs: Sequence[str], free: Mapping[int, str]) -> bytes:
-    """Export a net that takes (1, 3, side, side), where the `free` axes of that may vary."""
+def to_onnx(
+    net: nn.Module, side: int, outputs: Sequence[str], free: Mapping[int, str], channels: int = 3
+) -> bytes:
+    """Export a net that takes (1, channels, side, side), where the `free` axes of that may vary."""
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # it is deprecated, but keeps the tensors' names
         torch.onnx.export(
             folded(net).to(memory_format=torch.contiguous_format),  # type: ignore[call-overload]
-            (torch.zeros(1, 3, side, side),),
+            (torch.zeros(1, channels, side, side),),
             file,  # type: ignore[arg-type]
             input_names=["input"],
             output_names=list(outputs),
@@ -33,9 +35,9 @@ def to_onnx(net: nn.Module, side: int, outputs: Sequence[str], free: Mapping[int
     return file.getvalue()
 
 
-def to_net(net: nn.Module, side: int, outputs: Sequence[str]) -> Net:
+def to_net(net: nn.Module, side: int, outputs: Sequence[str], channels: int = 3) -> Net:
     """Export a net for batches, with its large tensors beside the graph in 16 bits."""
-    model, weights = onnx.load_from_string(to_onnx(net, side, outputs, {0: "faces"})), {}
+    model, weights = onnx.load_from_string(to_onnx(net, side, outputs, {0: "faces"}, channels)), {}
     for tensor in model.graph.initializer:
         if np.prod(tensor.dims) >= _LARGE:
             weights[tensor.name] = numpy_helper.to_array(tensor).astype(np.float16)

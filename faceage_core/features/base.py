@@ -1,0 +1,72 @@
+"""What all transformers of aligned grey faces share."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from faceage_core.kernels._threads import run, workers_for
+
+
+class FaceFeatures(TransformerMixin, BaseEstimator, ABC):
+    """From (N, H, W) grey faces to rows of features, on all cores. `fit` sets `image_shape_`."""
+
+    image_shape_: tuple[int, int]
+    n_jobs: int | None
+    _nanoseconds_a_pixel = 30
+
+    @abstractmethod
+    def _describe(self, images: NDArray[Any], workers: int | None) -> NDArray[np.float32]:
+        """Return (N, features), also for no faces."""
+
+    def transform(self, X: ArrayLike) -> NDArray[np.float32]:
+        """Return a row of float32 features for each of the (N, H, W) grey faces."""
+        images = faces_as_fitted(self, X)
+        features = np.empty((len(images), self._describe(images[:0], 1).shape[1]), np.float32)
+        # Threads share out the faces, or the rows of a single one.
+        across, within = (self._workers, 1) if len(images) > 1 else (1, self._workers)
+
+        def describe_range(start: int, stop: int) -> None:
+            features[start:stop] = self._describe(images[start:stop], within)
+
+        run(describe_range, (), len(images), images.size * self._nanoseconds_a_pixel, across)
+        return features
+
+    @property
+    def _workers(self) -> int | None:
+        return workers_for(self.n_jobs)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+def faces_to_fit(X: Any) -> NDArray[Any]:
+    images = _stack(X)
+    if len(images) == 0:
+        raise ValueError("there are no images to fit on")
+    return images
+
+
+def faces_as_fitted(estimator: Any, X: Any) -> NDArray[Any]:
+    check_is_fitted(estimator, "image_shape_")
+    images = _stack(X)
+    if images.shape[1:] != estimator.image_shape_:
+        raise ValueError(
+            f"the faces have shape {images.shape[1:]}, but the fit was on {estimator.image_shape_}"
+        )
+    return images
+
+
+def _stack(X: Any) -> NDArray[Any]:
+    if isinstance(X, list | tuple) and len(shapes := {np.shape(image) for image in X}) > 1:
+        raise ValueError(f"the faces must have one shape, but have {sorted(shapes)[:4]}")
+    images = np.asarray(X)
+    if images.ndim != 3 or images.shape[-1] <= 4:
+        raise ValueError(f"X must be a stack of grey faces of shape (N, H, W), not {images.shape}")
+    return images

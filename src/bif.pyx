@@ -1,0 +1,279 @@
+"""Biologically inspired features: Gabor responses, their maximum within a band, and its deviation.
+
+A Gabor filter is an even part plus an odd part, and its mirror image is their difference, so two
+orientations come from one. The parts of all orientations of one size are sums of the same few row
+filters. Those run once, and each orientation then costs only column filters on their results.
+The image goes in tiles one vector wide, so that the column filters load aligned vectors.
+"""
+
+cimport numpy as cnp
+from libc.stdint cimport int32_t
+
+from image cimport Images, as_images, read_pixels
+from scratch cimport Scratch, release, take
+from simd cimport LANES, load, padded, splat, store, transpose, vectors_for, vfloat, vmax, vsqrt
+
+cnp.import_array()
+
+cdef extern from *:
+    """#define ROWS (LANES == 16 ? 3 : 1)"""
+    enum:
+        ROWS  # that are filtered together, as far as the registers allow
+
+cdef enum:
+    GROUP = 9        # filters that are applied together
+    TILE_ROWS = 126  # a multiple of ROWS
+
+# The even or the odd part of one size's filters. Taps run outwards from the centre.
+cdef struct Part:
+    const float* across  # (reach + 1, GROUP): the row filters, of which `rank` are used
+    const float* down    # (groups, rank, reach + 1, GROUP)
+    int rank
+    int reach
+    int angles
+    float sign
+
+# Sums over a square of half a cell's side, taken from its first value so that nothing cancels.
+cdef struct Block:
+    vfloat first
+    vfloat total
+    vfloat squares
+
+cdef struct Work:
+    Images images
+    int orientations
+    int angle_room     # orientations up to a right angle, rounded up to whole groups
+    int step           # half a cell's side
+    int reach
+    Part parts[4]      # even and odd of the smaller size, then of the larger
+    float* pixels      # a tile's rows across the whole image, mirrored at the edges
+    Py_ssize_t stride
+    vfloat* planes     # (rows, GROUP): results of the row filters
+    vfloat* responses  # (4, TILE_ROWS, angle_room)
+    Block* blocks      # (block rows, block columns, vectors of orientations)
+
+
+cdef inline Py_ssize_t mirrored(Py_ssize_t index, Py_ssize_t length) noexcept nogil:
+    if length == 1:
+        return 0
+    index = (index if index >= 0 else -index) % (2 * length - 2)
+    return min(index, 2 * length - 2 - index)
+
+
+cdef inline Py_ssize_t steps_in(Py_ssize_t length, Py_ssize_t step) noexcept nogil:
+    return (length + step - 1) // step
+
+
+cdef void read_rows(
+    Work* work, Py_ssize_t image, Py_ssize_t top, Py_ssize_t rows
+) noexcept nogil:
+    cdef Py_ssize_t width = work.images.width, x, y
+    cdef float* row
+    for y in range(rows + 2 * work.reach):
+        row = work.pixels + y * work.stride + work.reach
+        read_pixels(
+            &work.images, image, mirrored(top + y - work.reach, work.images.height), 0, width, row
+        )
+        for x in range(1, work.reach + 1):
+            row[-x] = row[mirrored(-x, width)]
+            row[width - 1 + x] = row[mirrored(width - 1 + x, width)]
+
+
+cdef inline void filter_rows(
+    const float* centres, Py_ssize_t row_step, Py_ssize_t tap_step, int planes, const Part* part,
+    const float* weights, int filters, vfloat* out, Py_ssize_t out_step,
+) noexcept nogil:
+    """Apply `filters` even or odd filters to ROWS rows, summing over interleaved planes."""
+    cdef vfloat sums[ROWS][GROUP]
+    cdef vfloat pairs[ROWS]
+    cdef vfloat sign = splat(part.sign)
+    cdef const float* ahead
+    cdef const float* behind
+    cdef int plane, _tap, row, each
+    for row in range(ROWS):
+        for each in range(filters):
+            sums[row][each] = splat(0)
+    for plane in range(planes):
+        ahead = behind = centres + plane * LANES
+        for _tap in range(part.reach + 1):
+            for row in range(ROWS):
+                pairs[row] = load(ahead + row * row_step) + sign * load(behind + row * row_step)
+            for each in range(filters):
+                for row in range(ROWS):
+                    sums[row][each] += splat(weights[each]) * pairs[row]
+            weights += GROUP
+            ahead += tap_step
+            behind -= tap_step
+    for row in range(ROWS):
+        for each in range(filters):
+            out[row * out_step + each] = sums[row][each]
+
+
+cdef void filter_tile(
+    const float* centres, Py_ssize_t row_step, Py_ssize_t tap_step, int planes, const Part* part,
+    const float* weights, int filters, vfloat* out, Py_ssize_t out_step, Py_ssize_t rows,
+) noexcept nogil:
+    cdef Py_ssize_t _group
+    for _group in range(steps_in(rows, ROWS)):
+        # A constant count keeps the sums in registers.
+        if filters > 7:
+            filter_rows(centres, row_step, tap_step, planes, part, weights, 9, out, out_step)
+        elif filters > 6:
+            filter_rows(centres, row_step, tap_step, planes, part, weights, 7, out, out_step)
+        elif filters > 4:
+            filter_rows(centres, row_step, tap_step, planes, part, weights, 6, out, out_step)
+        else:
+            filter_rows(centres, row_step, tap_step, planes, part, weights, 4, out, out_step)
+        centres += ROWS * row_step
+        out += ROWS * out_step
+
+
+cdef void respond(Work* work, int index, Py_ssize_t left, Py_ssize_t rows) noexcept nogil:
+    """Apply one part of all orientations to a tile."""
+    cdef const Part* part = &work.parts[index]
+    cdef Py_ssize_t plane_step = GROUP * LANES, group
+    # The odd part of the first orientation is zero, so it is left out.
+    cdef vfloat* out = work.responses + index * TILE_ROWS * work.angle_room + index % 2
+    filter_tile(
+        work.pixels + (work.reach - part.reach) * work.stride + work.reach + left, work.stride, 1,
+        1, part, part.across, part.rank, work.planes, GROUP, rows + 2 * part.reach,
+    )
+    for group in range(steps_in(part.angles, GROUP)):
+        filter_tile(
+            <float*>work.planes + part.reach * plane_step, plane_step, plane_step, part.rank, part,
+            part.down + group * part.rank * (part.reach + 1) * GROUP, part.angles - group * GROUP,
+            out + group * GROUP, work.angle_room, rows,
+        )
+
+
+cdef void add_to_blocks(
+    Work* work, Py_ssize_t top, Py_ssize_t left, Py_ssize_t rows
+) noexcept nogil:
+    """Take the maximum of the two sizes, and pool it with the orientations in the lanes."""
+    cdef Py_ssize_t apart = TILE_ROWS * work.angle_room, vectors = vectors_for(work.orientations)
+    cdef Py_ssize_t columns = min(work.images.width - left, LANES), y, v, lane, turn, x, end
+    cdef Py_ssize_t block_columns = steps_in(work.images.width, work.step)
+    cdef Py_ssize_t first_column = left // work.step, first_phase = left % work.step
+    cdef vfloat square[LANES]
+    cdef vfloat side, offset
+    cdef const vfloat* even
+    cdef Block* block
+    cdef Block sums
+    cdef bint is_top
+    for y in range(rows):
+        is_top = (top + y) % work.step == 0
+        for v in range(vectors):
+            for lane in range(LANES):
+                turn = min(v * LANES + lane, work.orientations - 1)
+                side = splat(1 if 2 * turn <= work.orientations else -1)
+                even = work.responses + y * work.angle_room + min(turn, work.orientations - turn)
+                square[lane] = vmax(
+                    even[0] + side * even[apart], even[2 * apart] + side * even[3 * apart]
+                )
+            transpose(square)
+            block = work.blocks + ((top + y) // work.step * block_columns + first_column) * vectors
+            x, end = 0, work.step - first_phase
+            while x < columns:
+                sums = block[v]
+                if is_top and end - x == work.step:
+                    sums = Block(square[x], splat(0), splat(0))
+                while x < min(end, columns):
+                    offset = square[x] - sums.first
+                    sums.total += offset
+                    sums.squares += offset * offset
+                    x += 1
+                block[v] = sums
+                block += vectors
+                end += work.step
+
+
+cdef inline vfloat cell_deviation(
+    const Work* work, Py_ssize_t row, Py_ssize_t column, Py_ssize_t v
+) noexcept nogil:
+    """Combine the blocks around one block's top left corner."""
+    cdef Py_ssize_t height = work.images.height, width = work.images.width, step = work.step, x, y
+    cdef Py_ssize_t vectors = vectors_for(work.orientations), columns = steps_in(width, step)
+    cdef const Block* blocks = work.blocks + v
+    cdef vfloat origin = blocks[(row * columns + column) * vectors].first
+    cdef vfloat total = splat(0), squares = splat(0), shift, moved, share
+    cdef float pixels = 0, count
+    cdef Block block
+    for y in range(max(row - 1, 0), row + 1):
+        for x in range(max(column - 1, 0), column + 1):
+            block = blocks[(y * columns + x) * vectors]
+            count = min(step, height - y * step) * min(step, width - x * step)
+            shift = block.first - origin
+            moved = block.total + splat(count) * shift
+            total += moved
+            squares += block.squares + shift * (block.total + moved)
+            pixels += count
+    share = splat(1 / pixels)
+    return vsqrt(vmax((squares - total * total * share) * share, splat(0)))
+
+
+cdef void describe_band(
+    Work* work, Py_ssize_t image, float* out, Py_ssize_t orientation_step
+) noexcept nogil:
+    cdef Py_ssize_t height = work.images.height, width = work.images.width
+    cdef Py_ssize_t tile, top, rows, strip, row, column, v, lane
+    cdef float deviations[LANES]
+    cdef int index
+    for tile in range(steps_in(height, TILE_ROWS)):
+        top = tile * TILE_ROWS
+        rows = min(height - top, TILE_ROWS)
+        read_rows(work, image, top, rows)
+        for strip in range(vectors_for(width)):
+            for index in range(4):
+                respond(work, index, strip * LANES, rows)
+            add_to_blocks(work, top, strip * LANES, rows)
+    for row in range(steps_in(height, work.step)):
+        for column in range(steps_in(width, work.step)):
+            for v in range(vectors_for(work.orientations)):
+                store(deviations, cell_deviation(work, row, column, v))
+                for lane in range(min(work.orientations - v * LANES, LANES)):
+                    out[(v * LANES + lane) * orientation_step] = deviations[lane]
+            out += 1
+
+
+def describe(
+    cnp.ndarray array, const int32_t[:, :, ::1] layout, const float[::1] weights,
+    const int32_t[::1] steps, float[:, :, ::1] out, Py_ssize_t start, Py_ssize_t stop,
+):
+    """Fill `out`, (N, orientations, cells of all bands), for a range of the N x bands bands.
+
+    `layout` is (bands, 4, 5): each part's places in `weights`, its rank, reach and angles.
+    """
+    cdef Work work
+    cdef Scratch scratch = Scratch(NULL)
+    cdef Py_ssize_t bands = steps.shape[0], item, band, before, cell
+    cdef Py_ssize_t longest = layout[bands - 1, 3, 3], rows = TILE_ROWS + 2 * longest + 2 * ROWS
+    cdef int index
+    work.images, work.orientations = as_images(array), out.shape[1]
+    work.angle_room = steps_in(work.orientations // 2 + 1, GROUP) * GROUP + 1
+    work.stride = padded(padded(work.images.width) + 2 * longest)
+    cdef Py_ssize_t height = work.images.height, width = work.images.width
+    cdef size_t response_bytes = 4 * TILE_ROWS * work.angle_room * sizeof(vfloat)
+    with nogil:
+        try:
+            work.pixels = <float*>take(&scratch, rows * work.stride * sizeof(float))
+            work.planes = <vfloat*>take(&scratch, rows * GROUP * sizeof(vfloat))
+            work.responses = <vfloat*>take(&scratch, response_bytes)
+            work.blocks = <Block*>take(
+                &scratch,
+                steps_in(height, steps[0]) * steps_in(width, steps[0])
+                * vectors_for(work.orientations) * sizeof(Block),
+            )
+            for item in range(start, stop):
+                band, cell = item % bands, 0
+                for before in range(band):
+                    cell += steps_in(height, steps[before]) * steps_in(width, steps[before])
+                for index in range(4):
+                    work.parts[index] = Part(
+                        &weights[layout[band, index, 0]], &weights[layout[band, index, 1]],
+                        layout[band, index, 2], layout[band, index, 3], layout[band, index, 4],
+                        -1 if index % 2 else 1,
+                    )
+                work.step, work.reach = steps[band], work.parts[3].reach
+                describe_band(&work, item // bands, &out[item // bands, 0, cell], out.shape[2])
+        finally:
+            release(&scratch)
