@@ -51,3 +51,7 @@ def gaze(count, seed):
     spots = np.random.default_rng(0).uniform((100, 100), (700, 500), (6, 2))
     rng = np.random.default_rng(seed)
     return rng.choice(spots, count) + rng.normal(0, 40, (count, 2))
+
+
+def noise(*shape):
+    return np.random.default_rng(0).random(shape)

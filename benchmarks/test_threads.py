@@ -33,6 +33,15 @@ BATCHES = {
         inputs.gaze(24_000, 1).reshape(-1, 12, 2),
         inputs.gaze(280_000, 2).reshape(-1, 140, 2),
     ),
+    "Chain marginals, 100 x 300 frames": lambda: (
+        kernels.chain_marginals,
+        inputs.noise(100, 300, 181),
+        inputs.noise(181, 181),
+    ),
+    "4253H-twice, 100,000 signals": lambda: (
+        kernels.smooth_4253h_twice,
+        inputs.noise(100_000, 160),
+    ),
     "Mixtures, 2,000 fits": lambda: (kernels.mixture_fit, *BATCHES["K-closest, 2,000 fits"]()[1:]),
 }
 

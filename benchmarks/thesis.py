@@ -4,6 +4,7 @@ Usage: thesis.py DATA [--quick] [--only NAME...]. Every figure is a mean and dev
 """
 
 import argparse
+import sys
 from functools import cache
 from itertools import combinations
 from pathlib import Path
@@ -14,6 +15,8 @@ from sklearn.base import clone
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 
+sys.path.append(str(Path(__file__).parent))  # `python -P` leaves it out
+
 from faceage_core import age
 from faceage_core.age.folds import fold_errors, subject_folds
 from faceage_core.evaluation.study import Experiment
@@ -23,6 +26,7 @@ from faceage_core.features import BIFFeatures, RegionFeatures
 from faceage_core.features.presets import TEXTURES, quality_features, texture_features
 from faceage_core.io.labels import read_labels
 from faceage_core.io.tables import read_table
+from printing import heading, row
 
 
 class Faces(NamedTuple):
@@ -64,15 +68,6 @@ def london():
         strict=True,
     )
     return gather([label for label, yaw in rows if yaw == 0 and not np.isnan(label.age)], True)
-
-
-def heading(title, *columns):
-    print(f"\n| {title} |", " | ".join(columns), "|\n| --- |" + " ---: |" * len(columns))
-
-
-def row(name, *columns):
-    cells = (f"{np.mean(each):.2f} ± {np.std(each, ddof=1):.2f}" for each in columns)
-    print(f"| {name} |", " | ".join(cells), "|", flush=True)
 
 
 def encodings():

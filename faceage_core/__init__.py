@@ -6,6 +6,9 @@ from faceage_core._lazy import on_demand
 
 if TYPE_CHECKING:
     from faceage_core.analyzer import Face, analyze
+    from faceage_core.video import VideoAnalyzer, analyze_video
 
-__all__ = ["Face", "analyze"]
-__getattr__ = on_demand(__name__, {"analyzer": __all__})
+__all__ = ["Face", "VideoAnalyzer", "analyze", "analyze_video"]
+__getattr__ = on_demand(
+    __name__, {"analyzer": ["Face", "analyze"], "video": ["VideoAnalyzer", "analyze_video"]}
+)

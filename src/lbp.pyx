@@ -6,13 +6,13 @@ the tile, which the compiler vectorises. The values that fall on the border are 
 """
 
 cimport numpy as cnp
-from cython cimport floating
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
 from convert cimport convert
 from image cimport Band, Images, as_images, cell_edge, cell_of, next_band, read_pixels, sample_t
 from lbp_labels cimport WORD_BITS, Method, pattern_t, relabel
+from lbp_points cimport add_point
 from scratch cimport Scratch, release, take
 
 cnp.import_array()
@@ -86,32 +86,6 @@ cdef void unit_octagon_patterns(
         patterns[i] = straight | <uint8_t>diagonal
 
 
-cdef void add_point(
-    const floating* centres, Py_ssize_t stride, Py_ssize_t count,
-    const int32_t* corners, const double* weights, uint32_t bit, uint32_t* patterns,
-) noexcept nogil:
-    """Set `bit` wherever one point of the circle is at least as bright as the centre."""
-    cdef const floating* a = centres + corners[0] * stride + corners[2]
-    cdef const floating* b = centres + corners[0] * stride + corners[3]
-    cdef const floating* c = centres + corners[1] * stride + corners[2]
-    cdef const floating* d = centres + corners[1] * stride + corners[3]
-    cdef floating wa = weights[0], wb = weights[1], wc = weights[2], wd = weights[3]
-    cdef floating centre, rise
-    cdef Py_ssize_t i
-    if a == d:
-        for i in range(count):
-            patterns[i] |= bit if a[i] >= centres[i] else 0
-        return
-    for i in range(count):
-        # Differences first, and mirror-image corners paired, so that true ties come out as 0.
-        centre = centres[i]
-        rise = (
-            (wb * (b[i] - centre) + wc * (c[i] - centre))
-            + (wa * (a[i] - centre) + wd * (d[i] - centre))
-        )
-        patterns[i] |= bit if rise >= 0 else 0
-
-
 cdef void read_tile(const Job* job, const Tile* tile, sample_t* buffer) noexcept nogil:
     cdef Py_ssize_t top = tile.top - job.reach, left = tile.left - job.reach, y
     cdef Py_ssize_t rows = tile.rows + 2 * job.reach
@@ -166,7 +140,9 @@ cdef void process_tile(
 ) noexcept nogil:
     cdef Py_ssize_t count = (tile.rows * tile.stride + OVERRUN - 1) // OVERRUN * OVERRUN
     cdef sample_t* centres = buffer + job.reach * (tile.stride + 1)
-    cdef int point
+    cdef const int32_t* corners
+    cdef Py_ssize_t offsets[4]
+    cdef int point, corner
     read_tile(job, tile, buffer)
     if sample_t is uint8_t:
         unit_octagon_patterns(centres, tile.stride, count, <uint8_t*>patterns)
@@ -176,8 +152,11 @@ cdef void process_tile(
         for point in range(job.points):
             if point % WORD_BITS == 0:
                 memset(patterns + point // WORD_BITS * count, 0, count * sizeof(uint32_t))
+            corners = job.corners + 4 * point
+            for corner in range(4):
+                offsets[corner] = corners[corner // 2] * tile.stride + corners[2 + corner % 2]
             add_point(
-                centres, tile.stride, count, job.corners + 4 * point, job.weights + 4 * point,
+                centres, count, offsets, job.weights + 4 * point,
                 <uint32_t>1 << point % WORD_BITS, patterns + point // WORD_BITS * count,
             )
         relabel(patterns, count, job.points, job.method)

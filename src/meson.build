@@ -40,19 +40,23 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 fused_multiply_add = ['-ffp-contract=fast']
+same_codes = ['-ffp-contract=off', '-funroll-loops']  # unfused, so alike on every level
 always_inline = ['-DCYTHON_INLINE=inline __attribute__((always_inline))']
 families = {
   'bif': fused_multiply_add + always_inline,
   'bounds': [],
+  'chain': fused_multiply_add,
   'closest': fused_multiply_add,
   'density': fused_multiply_add + ['-funroll-loops'],
   'encode': fused_multiply_add,
   'latent': fused_multiply_add,
-  'lbp': ['-ffp-contract=off', '-funroll-loops'],  # unfused, for the same codes on every level
+  'lbp': same_codes,
   'local': fused_multiply_add + ['-funroll-loops'],
   'mesh': fused_multiply_add,
   'mixture': fused_multiply_add,
+  'smooth': ['-ffp-contract=off'],
   'tree_fit': fused_multiply_add,
+  'volumes': same_codes,
 }
 
 py.extension_module('cpu', 'cpu.pyx', subdir: folder, install: true)

@@ -39,6 +39,7 @@ INLINE vdouble load_doubles(const double *from) { return *(const loose_vdouble *
 INLINE void store_doubles(double *to, vdouble v) { *(loose_vdouble *)to = v; }
 
 INLINE vfloat splat(float x) { return x - (vfloat){0}; }
+INLINE vdouble splat_doubles(double x) { return x - (vdouble){0}; }
 
 /* a < b ? x : y, lane by lane. */
 INLINE vfloat if_less(vfloat a, vfloat b, vfloat x, vfloat y) {

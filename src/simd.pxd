@@ -16,6 +16,7 @@ cdef extern from "simd.h" nogil:
     vdouble load_doubles(const double* source)
     void store_doubles(double* target, vdouble v)
     vfloat splat(float x)
+    vdouble splat_doubles(double x)
     vfloat first_lane(float x)
     vfloat pick(vfloat values, const int32_t* picks)
     vfloat if_less(vfloat a, vfloat b, vfloat x, vfloat y)

@@ -1,4 +1,4 @@
-"""Saving and loading age models."""
+"""Saving and loading models."""
 
 import os
 from typing import TYPE_CHECKING, TypeAlias
@@ -13,7 +13,7 @@ Model: TypeAlias = "NetModel | Pipeline"
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    """Save a net, or a fitted pipeline whose steps are from `faceage_core.features` and `.age`."""
+    """Save a net, or a fitted pipeline whose steps are this library's."""
     if isinstance(model, NetModel):
         write_model_file(path, *model.describe(), compress=False)
     else:
@@ -32,4 +32,4 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
         return rebuild_pipeline(header, arrays)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} does not describe an age model: {error!r}") from error
+        raise ValueError(f"{path} does not describe a model: {error!r}") from error

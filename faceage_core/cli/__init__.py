@@ -5,12 +5,20 @@ import sys
 
 import click
 
-from faceage_core.cli import analyze, demo, evaluate, gaze, study, train
+from faceage_core.cli import analyze, demo, dynamics, evaluate, gaze, study, train
 from faceage_core.cli.common import note
 
 app = click.Group(
-    commands=[demo.demo, analyze.analyze, train.train, evaluate.evaluate, study.study, gaze.app],
-    help="Estimate age, gender and pose from photos, and calibrate gaze.",
+    commands=[
+        demo.demo,
+        analyze.analyze,
+        train.train,
+        evaluate.evaluate,
+        study.study,
+        dynamics.dynamics,
+        gaze.app,
+    ],
+    help="Estimate age, gender and pose in photos and video, and calibrate gaze.",
     context_settings={"show_default": True, "max_content_width": 100},
 )
 

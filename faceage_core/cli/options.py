@@ -25,6 +25,13 @@ min_size = click.option(
 aligned = click.option(
     "--aligned", is_flag=True, help="Each image is one face, already aligned and cropped."
 )
+frame_size = click.option(
+    "--frame-size",
+    type=click.IntRange(1),
+    nargs=2,
+    metavar="W H",
+    help="The video's size, for landmark tables that run from 0 to 1.",
+)
 plot = click.option("--plot", type=NEW_FILE, help="Save plots as .png, .svg or .pdf.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed = click.option("--seed", type=click.IntRange(0), default=0, help="Seeds every random choice.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from faceage_core.cli import options
-from faceage_core.cli.common import check_output, check_plot, faces_of, labels_with_ages, track
+from faceage_core.cli.common import check_output, check_plot, track
 
 
 @click.command()
@@ -51,13 +51,14 @@ def study(
     import numpy as np
 
     from faceage_core.analyzer import face_place
+    from faceage_core.cli.samples import faces_of, usable_labels
     from faceage_core.evaluation.study import Experiment, Finding, plot_study, quality_study
     from faceage_core.faces.align import FACE_SHAPE
     from faceage_core.faces.crops import Framing
     from faceage_core.features.presets import quality_features, texture_features
     from faceage_core.io.tables import write_table
 
-    place, labels = face_place(aligned, None, detector, min_size), labels_with_ages(table, aligned)
+    place, labels = face_place(aligned, None, detector, min_size), usable_labels(table, aligned)
     inputs = [table, detector, *(label.path for label in labels)]
     if output:
         check_output(output, inputs)

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from faceage_core.cli import options
-from faceage_core.cli.common import check_output, faces_of, labels_with_ages, track
-from faceage_core.training.settings import METHODS, Settings
+from faceage_core.cli.common import check_output, track
+from faceage_core.training.settings import BASELINES, METHODS, Settings
 
 
 @click.command()
@@ -19,7 +19,11 @@ from faceage_core.training.settings import METHODS, Settings
 @options.detector
 @options.min_size
 @options.aligned
-@click.option("--features", type=options.TEXTURES, help="Under joint or two-level; ief by default.")
+@click.option(
+    "--features",
+    type=click.Choice([*options.TEXTURES.choices, "none"]),
+    help="Under joint, two-level or dynamics; ief by default.",
+)
 @click.option(
     "--codes", type=click.IntRange(2, 4096), help="Codes to learn, a power of two; 256 by default."
 )
@@ -34,10 +38,12 @@ from faceage_core.training.settings import METHODS, Settings
     "--label",
     metavar="COLUMN",
     type=str.lower,
-    help="joint's second label, expression by default; or two-level's label to split by.",
+    help="What joint (expression) or trait (gender) learns, or what to split two levels by.",
 )
 @click.option(
-    "--baseline", type=click.Choice(["independent", "pairs"]), help="In place of hidden states."
+    "--baseline",
+    type=click.Choice([name for names in BASELINES.values() for name in names]),
+    help="What the papers compare joint, dynamics or trait with.",
 )
 @click.option(
     "--groups", help="Age groups: adaptive (default), none, a width, or first ages as 0,13,20."
@@ -62,6 +68,19 @@ from faceage_core.training.settings import METHODS, Settings
 @click.option(
     "--epochs", type=click.IntRange(1), help="Passes over the faces; 4 for net, 30 for regions."
 )
+@click.option(
+    "--until",
+    type=click.Choice(["onset", "apex", "offset"]),
+    help="The last phase that dynamics uses.",
+)
+@options.frame_size
+@click.option("--words", type=click.IntRange(1, 20_000), help="SIFT codewords of pose or trait.")
+@click.option("--poses", help="Their yaws in degrees; -90,-45,0,45,90 by default.")
+@click.option(
+    "--density",
+    type=click.Choice(["gaussian", "cauchy", "kernel"]),
+    help="Of pose; gaussian by default.",
+)
 @options.seed
 def train(
     table: Path, output: Path, detector: Path | None, min_size: int, aligned: bool, **given: Any
@@ -78,19 +97,28 @@ def train(
     regions    a small net for each of 16 regions
     quality    the features that suit each face's image quality
     net        our net, fine-tuned
+    dynamics   how the face moves in a smile, with its appearance; paths are clips
+    pose       yaw from SIFT codewords; needs the column yaw, and no age
+    trait      any label, from a codebook for each pose; needs no age
     """
     from faceage_core.age import save_model
     from faceage_core.analyzer import face_place
+    from faceage_core.cli.samples import expressions_of, faces_of, usable_labels
     from faceage_core.training.trainers import trainer
 
     settings = Settings(**given)
-    framing, fit, trait, reads_gender = trainer(settings)
-    place = face_place(aligned, None, detector, min_size)
-    labels = labels_with_ages(table, aligned, reads_gender, trait)
+    plan, place = trainer(settings), face_place(aligned, None, detector, min_size)
+    if plan.framing is None and (aligned or detector):
+        raise ValueError("--aligned and --detector apply to photos, not to clips")
+    labels = usable_labels(table, aligned, plan.needs, **plan.columns)
     check_output(output, [table, detector, *(label.path for label in labels)])
-    faces, labels = faces_of(table, labels, framing, place)
-    if len({label.age for label in labels}) < 2:
+    samples: Any
+    if plan.framing:
+        samples, labels = faces_of(table, labels, plan.framing, place)
+    else:
+        samples, labels = expressions_of(table, labels, settings.frame_size, plan.needs_volume)
+    if "age" in plan.needs and len({label.age for label in labels}) < 2:
         raise ValueError("training needs faces of at least two different ages")
-    save_model(fit(faces, labels, track), output)
-    size = output.stat().st_size / 1e6
-    print(f"Trained {settings.method} on {len(labels):,} faces: {output} ({size:.1f} MB)")
+    save_model(plan.fit(samples, labels, track), output)
+    size, kind = output.stat().st_size / 1e6, "faces" if plan.framing else "clips"
+    print(f"Trained {settings.method} on {len(labels):,} {kind}: {output} ({size:.1f} MB)")

@@ -1,14 +1,15 @@
 """Reading many images into aligned faces, on all cores."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, repeat
 from typing import Literal, NamedTuple, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from faceage_core.faces import align
+from faceage_core.faces.landmarks import SIDE
 from faceage_core.faces.locate import Finder, Located, with_landmarks
-from faceage_core.faces.squares import Pyramid, Square
+from faceage_core.faces.squares import LANDMARK_VIEW, Pyramid, Square
 from faceage_core.io.images import ImageSource, Pixels, read_grey, read_rgb
 from faceage_core.kernels._threads import run
 
@@ -27,13 +28,20 @@ class Framing(NamedTuple):
     view: float | None = None
 
 
+VIEW_FRAMING = Framing((SIDE, SIDE), LANDMARK_VIEW)  # of the pose and trait models
+
+
 class Crop(NamedTuple):
     pixels: Pixels
     face: Located
+    view: Pixels | None = None  # as `VIEW_FRAMING` says, if it was asked for
 
 
 def crop_batches(
-    images: Iterable[tuple[ImageSource, Place]], framing: Framing, most_faces: int | None = None
+    images: Iterable[tuple[ImageSource, Place]],
+    framing: Framing,
+    most_faces: int | None = None,
+    views: bool = False,
 ) -> Iterator[list[list[Crop] | ValueError]]:
     """Yield lists that hold, for each image in turn, its faces or why it cannot be used."""
 
@@ -44,10 +52,9 @@ def crop_batches(
         try:
             if isinstance(place, Finder):
                 photo = Pyramid(read_rgb(image))
-                return _cut(
-                    photo, place(photo, None if len(batch) == 1 else 1)[:most_faces], framing
-                )
-            return _given_face(image, place, framing)
+                faces = place(photo, None if len(batch) == 1 else 1)[:most_faces]
+                return cut_faces(photo, faces, framing, views)
+            return _given_face(image, place, framing, views)
         except ValueError as error:
             return ValueError(*error.args)  # without the traceback, which holds the pixels
 
@@ -58,31 +65,32 @@ def crop_batches(
         size = min(2 * size, _LARGEST_BATCH)
 
 
-def _given_face(image: ImageSource, place: ArrayLike, framing: Framing) -> list[Crop]:
-    photo = Pyramid(read_rgb(image) if framing.view else read_grey(image))
+def _given_face(image: ImageSource, place: ArrayLike, framing: Framing, views: bool) -> list[Crop]:
+    for_nets = bool(framing.view or views)
+    photo = Pyramid(read_rgb(image) if for_nets else read_grey(image))
     if isinstance(place, str):
         square = Square.around_eyes(align.aligned_eyes(photo.pixels.shape))
         face = Located((0, 0, photo.width, photo.height), square, None)
     else:
         eyes = align.check_eyes(place, photo.pixels.shape)
         face = Located(align.face_box(eyes, framing.shape), Square.around_eyes(eyes), eyes)
-    (crop,) = _cut(photo, [with_landmarks(face, photo) if framing.view else face], framing)
+    (crop,) = cut_faces(photo, [with_landmarks(face, photo) if for_nets else face], framing, views)
     if (crop.pixels == crop.pixels[0, 0]).all():
         raise ValueError("the face is blank")
     return [crop]
 
 
-def _cut(photo: Pyramid, faces: list[Located], framing: Framing) -> list[Crop]:
+def cut_faces(photo: Pyramid, faces: list[Located], framing: Framing, views: bool) -> list[Crop]:
+    cuts = _cut(photo, faces, framing)
+    return list(map(Crop, cuts, faces, _cut(photo, faces, VIEW_FRAMING) if views else repeat(None)))
+
+
+def _cut(photo: Pyramid, faces: list[Located], framing: Framing) -> list[Pixels]:
     shape, view = framing
-    if view:
-        return [Crop(photo.cut(face.square.times(view), shape[0]), face) for face in faces]
+    if view or not faces:
+        return [photo.cut(face.square.times(view or 1), shape[0]) for face in faces]
     grey = read_grey(photo.pixels)
     return [
-        Crop(
-            align.cut_by_eyes(grey, face.eyes, shape)
-            if face.eyes
-            else align.resize_face(grey, shape),
-            face,
-        )
+        align.cut_by_eyes(grey, face.eyes, shape) if face.eyes else align.resize_face(grey, shape)
         for face in faces
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faceage_core.faces.align import FACE_SHAPE
-from faceage_core.faces.crops import Framing, Place, crop_batches
+from faceage_core.faces.crops import VIEW_FRAMING, Framing, Place, crop_batches
 from faceage_core.faces.locate import Finder
 from faceage_core.io.images import Pixels
 from faceage_core.io.labels import Label
@@ -29,6 +29,12 @@ def load_faces(
     )
     _refuse([f"line {label.line}: {label.path}: no face found" for label in faceless])
     return faces, np.array([label.age for label in found], float)
+
+
+def load_views(labels: Iterable[Label]) -> tuple[Pixels, list[Label]]:
+    """Return (N, 112, 112, 3) views for the pose and trait models, and their rows."""
+    views, found, _ = labelled_crops(labels, VIEW_FRAMING, Finder())
+    return views, found
 
 
 def labelled_places(labels: Iterable[Label], otherwise: Place) -> Iterator[tuple[Path, Place]]:

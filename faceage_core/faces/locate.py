@@ -2,13 +2,15 @@
 
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
 from faceage_core.faces.align import Box, Eyes
-from faceage_core.faces.detect import Detector
+from faceage_core.faces.detect import Detection, Detector
 from faceage_core.faces.landmarks import Landmarker, Landmarks
 from faceage_core.faces.squares import LANDMARK_VIEW, Pyramid, Square
+from faceage_core.io.images import Pixels
 from faceage_core.kernels._checks import real_number
 from faceage_core.models import DETECTOR, LANDMARKS, MIN_SIZE
 
@@ -45,15 +47,34 @@ class Finder:
 
     def __call__(self, photo: Pyramid, workers: int | None = None) -> list[Located]:
         """Return the faces, the most prominent first."""
-        detector, faces = self._detector or shipped_detector(), []
-        for score, box, anchors in detector(photo, self._min_size, _DETECTOR_SCORE, workers):
-            landmarks = shipped_landmarker()(photo, Square.around(anchors, LANDMARK_VIEW))
-            if landmarks.confidence >= LANDMARK_SCORE:
-                square = Square.around(landmarks.anchors, 1)
-                eyes = _eyes_to_align_by(landmarks, square)
-                score *= landmarks.confidence
-                faces.append(Located(_clipped(box, photo), square, eyes, score, landmarks))
-        return sorted(faces, key=lambda face: -_prominence(face.box, photo))
+        faces = (self.confirm(photo, each) for each in self.detect(photo, workers))
+        return sorted(filter(None, faces), key=lambda face: -prominence(face.box, photo))
+
+    def detect(self, photo: Pyramid, workers: int | None = None) -> list[Detection]:
+        detector = self._detector or shipped_detector()
+        return detector(photo, self._min_size, _DETECTOR_SCORE, workers)
+
+    def confirm(self, photo: Pyramid, detection: Detection) -> Located | None:
+        score, box, anchors = detection
+        return located(photo, Square.around(anchors, 1), lambda _: box, score)
+
+
+def located(
+    photo: Pyramid, near: Square, box_at: Callable[[Square], Box], score: float
+) -> Located | None:
+    """Return the face near a square one eye distance wide, if the landmark net sees one there."""
+    landmarks = shipped_landmarker()(photo, near.times(LANDMARK_VIEW))
+    square = Square.around(landmarks.anchors, 1)
+    box = _clipped(box_at(square), photo)
+    if landmarks.confidence < LANDMARK_SCORE or not min(box[2:]) > 0:
+        return None
+    eyes = _eyes_to_align_by(landmarks, square)
+    return Located(box, square, eyes, score * landmarks.confidence, landmarks)
+
+
+def view_landmarks(view: Pixels) -> Landmarks:
+    """Return the landmarks in a square that was cut out as the landmark net wants it."""
+    return shipped_landmarker()(Pyramid(view), Square((len(view) - 1) * (0.5 + 0.5j), len(view)))
 
 
 def with_landmarks(face: Located, photo: Pyramid) -> Located:
@@ -82,7 +103,7 @@ def _clipped(box: Box, photo: Pyramid) -> Box:
     return left, top, right - left, bottom - top
 
 
-def _prominence(box: Box, photo: Pyramid) -> float:
+def prominence(box: Box, photo: Pyramid) -> float:
     """A face's size counts for about half in a corner of the photo."""
     x, y, width, height = box
     across, down = (x + width / 2) / photo.width - 0.5, (y + height / 2) / photo.height - 0.5

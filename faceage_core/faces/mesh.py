@@ -20,3 +20,12 @@ FIDUCIALS = (
 )
 # The five that detectors give too, in YuNet's order.
 ANCHORS = (LEFT_IRIS[0], RIGHT_IRIS[0], NOSE_TIP, *LIP_CORNERS)
+# The nearest to each of the 68 points of OpenFace and dlib, in their order.
+SIXTY_EIGHT = (
+    *(127, 234, 93, 132, 58, 136, 150, 176, 152, 400, 379, 365, 288, 361, 323, 454, 356),  # jaw
+    *(70, 63, 105, 66, 107, 336, 296, 334, 293, 300),  # eyebrows
+    *(168, 197, 5, 4, 98, 97, 2, 326, 327),  # nose
+    *(33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380),  # eyes
+    *(61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181),  # outer lips
+    *(78, 82, 13, 312, 308, 317, 14, 87),  # inner lips
+)

@@ -1,4 +1,7 @@
-"""scikit-learn transformers from aligned grey faces, (N, H, W), to feature vectors."""
+"""scikit-learn transformers from aligned grey faces, (N, H, W), to feature vectors.
+
+The one for expressions is in `features.dynamics`.
+"""
 
 from faceage_core.features.bif import BIFFeatures
 from faceage_core.features.encoded import EncodedFeatures

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from faceage_core.gaze.saliency import graph_saliency, saliency_templates
 from faceage_core.gaze.viewers import WeightedTemplates
-from faceage_core.io.images import Pixels, find_images, read_grey, read_rgb
+from faceage_core.io.images import Pixels, read_grey, read_rgb
+from faceage_core.io.media import find_media
 
 
 def stimulus_files(folder: Path, stimuli: Iterable[str]) -> dict[str, Path]:
     """Return the image named like each stimulus, whatever their suffixes, where there is one."""
     files = defaultdict(list)
-    for path in find_images([folder]):
+    for path in find_media([folder], videos=False):
         for key in {path.name, path.stem}:
             files[key].append(path)
     found, wanted = {}, list(dict.fromkeys(stimuli))

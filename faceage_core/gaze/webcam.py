@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from faceage_core.faces.follow import follow_face
+from faceage_core.faces.tracking import follow_face
 from faceage_core.gaze.corners import CornerMatcher
 from faceage_core.gaze.eyes import eye_features, measure_eyes
 from faceage_core.gaze.initial import EyeManifold, EyeTemplates

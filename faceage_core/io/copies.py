@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
+from faceage_core.io.media import is_video
+
 
 def copy_paths(photos: Sequence[Path], folder: Path) -> Iterator[Path]:
     """Name each copy after its photo, in the same subfolders, and never like a photo or another."""
@@ -13,7 +15,8 @@ def copy_paths(photos: Sequence[Path], folder: Path) -> Iterator[Path]:
     taken = {_key(photo) for photo in photos}
     for place in places:
         stem = folder / place.parent.relative_to(root) / place.stem
-        names = (Path(f"{stem}_faces{f'-{number}' * (number > 1)}.jpg") for number in count(1))
+        suffix = ".mp4" if is_video(place) else ".jpg"
+        names = (Path(f"{stem}_faces{f'-{number}' * (number > 1)}{suffix}") for number in count(1))
         name = next(name for name in names if _key(name) not in taken)
         taken.add(_key(name))
         yield name

@@ -1,8 +1,6 @@
 """Images from files, Pillow or arrays, as upright 8-bit pixels."""
 
 import os
-from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,21 +9,6 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
 Pixels = NDArray[np.uint8]
-
-_SUFFIXES = {
-    ".avif",
-    ".bmp",
-    ".gif",
-    ".heic",
-    ".jpeg",
-    ".jpg",
-    ".pgm",
-    ".png",
-    ".ppm",
-    ".tif",
-    ".tiff",
-    ".webp",
-}
 
 
 def read_rgb(source: ImageSource) -> Pixels:
@@ -79,21 +62,3 @@ def _from_array(array: NDArray[Any], mode: str) -> Pixels:
     if array.shape[2:] == ((3,) if mode == "RGB" else ()):
         return array
     return np.asarray(Image.fromarray(array).convert(mode))
-
-
-def find_images(paths: Iterable[Path]) -> Iterator[Path]:
-    """Yield files as they are, and the images anywhere below each folder, in order of name."""
-    for path in paths:
-        if not path.is_dir():
-            yield path
-            continue
-        found = sorted(
-            file
-            for file in path.rglob("*")
-            if file.suffix.lower() in _SUFFIXES
-            and not file.name.startswith(".")
-            and not file.is_dir()
-        )
-        if not found:
-            raise ValueError(f"{path} holds no images")
-        yield from found

@@ -32,6 +32,7 @@ class Label:
     gender: str | None = None  # "female" or "male"
     subject: str | None = None
     trait: str | None = None  # in lower case
+    yaw: float = math.nan
 
     @property
     def person(self) -> str:
@@ -45,6 +46,8 @@ def read_labels(
     eyes: bool | None = False,
     gender: bool = False,
     trait: str | None = None,
+    yaw: bool | None = False,
+    age: bool = True,
 ) -> list[Label]:
     """Read a UTF-8 table separated by commas, semicolons, tabs or bars.
 
@@ -54,29 +57,36 @@ def read_labels(
     eyes : True if every row must give both eye centres, None to read those that are given
     gender : read that column too, if there is one
     trait : the name of a column of classes to read, such as "expression"
+    yaw : True if there must be that column, None to read it if there is
+    age : False to do without that column
     """
     rows = read_table(table, ["path"])
     nothing = [None] * len(rows.lines)
+    unknown = [math.nan] * len(rows.lines)
+    has_yaw = yaw or (yaw is None and rows.find("yaw") is not None)
     has_eyes = eyes or (eyes is None and rows.find(*EYE_COLUMNS) is not None)
     columns = zip(
         rows.lines,
         rows.column("path"),
-        rows.numbers("age", missing=[""]),
+        rows.numbers("age", missing=[""]) if age else unknown,
         _eyes(rows, required=bool(eyes)) if has_eyes else nothing,
         _genders(rows) if gender and rows.find("gender") is not None else nothing,
         nothing if rows.find("subject") is None else rows.column("subject"),
         _classes(rows, trait) if trait else nothing,
+        rows.numbers("yaw", missing=[""]) if has_yaw else unknown,
         strict=True,
     )
     labels = []
-    for line, path, age, centres, sex, subject, kind in columns:
+    for line, path, years, centres, sex, subject, kind, turn in columns:
         if not path:
             raise rows.error(line, "the path is blank")
-        if age < 0 or age > OLDEST:
-            raise rows.error(line, f"age is {age:g}, which is not from 0 to {OLDEST}")
+        if years < 0 or years > OLDEST:
+            raise rows.error(line, f"age is {years:g}, which is not from 0 to {OLDEST}")
+        if abs(turn) > 180:
+            raise rows.error(line, f"yaw is {turn:g}, which is not from -180 to 180 degrees")
         photo = rows.path.parent / path.replace("\\", "/")
-        labels.append(Label(line, photo, age, centres, sex, subject or None, kind))
-    if all(math.isnan(label.age) for label in labels):
+        labels.append(Label(line, photo, years, centres, sex, subject or None, kind, turn))
+    if age and all(math.isnan(label.age) for label in labels):
         raise ValueError(f"{table} has no row with an age")
     return labels
 

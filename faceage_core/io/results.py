@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,35 +16,51 @@ COLUMNS = (
     *("age", "age_low", "age_high", "gender", "gender_probability", "yaw", "pitch", "roll"),
     "status",
 )
-_DECIMALS = {"score": 3, "gender_probability": 3}  # the others have one
+TRACK_COLUMNS = (
+    *("path", "track", "first_frame", "last_frame", "start", "end", "frames"),
+    *COLUMNS[COLUMNS.index("age") : -1],
+)
+_DECIMALS = {"start": 4, "end": 4, "score": 3, "gender_probability": 3}  # the others have one
 
 
-def face_row(path: Path, face: object) -> Row:
+def face_row(path: Path, face: object, columns: Sequence[str] = COLUMNS) -> Row:
     """Return a row with those of the face's attributes that are columns."""
-    values = {name: value for name in COLUMNS if (value := getattr(face, name, None)) is not None}
+    values = {name: value for name in columns if (value := getattr(face, name, None)) is not None}
     for name, value in values.items():
         if isinstance(value, float):
             values[name] = round(value, _DECIMALS.get(name, 1)) + 0.0  # never -0.0
     traits = {trait_column(name): each for name, each in getattr(face, "traits", {}).items()}
-    return {"path": str(path), **values, "status": "ok", **traits}
+    if "status" in columns:
+        values["status"] = "hidden" if getattr(face, "hidden", False) else "ok"
+    return {"path": str(path), **values, **traits}
 
 
 def trait_column(name: str) -> str:
-    return f"trait_{name}" if name in COLUMNS or name.startswith(FORMULA_STARTS) else name
+    return (
+        f"trait_{name}"
+        if name in (*COLUMNS, *TRACK_COLUMNS) or name.startswith(FORMULA_STARTS)
+        else name
+    )
+
+
+def result_suffix(path: Path) -> str:
+    if path.suffix.lower() not in (".csv", ".jsonl"):
+        raise ValueError(f"the output must end in .csv or .jsonl, not {path.name}")
+    return path.suffix.lower()
 
 
 @contextmanager
-def result_writer(path: Path, traits: Iterable[str] = ()) -> Iterator[Callable[[Row], object]]:
+def result_writer(
+    path: Path, traits: Iterable[str] = (), columns: Sequence[str] = COLUMNS
+) -> Iterator[Callable[[Row], object]]:
     """Give a function that writes one row at once. Columns that a row lacks are empty."""
     more = [trait_column(name) for name in traits]
-    suffix = path.suffix.lower()
-    if suffix not in (".csv", ".jsonl"):
-        raise ValueError(f"the output must end in .csv or .jsonl, not {path.name}")
+    suffix = result_suffix(path)
     with path.open("w", 1, encoding="utf-8", errors="surrogateescape", newline="") as file:
         if suffix == ".jsonl":
-            yield lambda row: print(json.dumps(dict.fromkeys([*COLUMNS, *more]) | row), file=file)
+            yield lambda row: print(json.dumps(dict.fromkeys([*columns, *more]) | row), file=file)
         else:
-            writer = csv.DictWriter(file, [*COLUMNS, *more])
+            writer = csv.DictWriter(file, [*columns, *more])
             writer.writeheader()
             yield lambda row: writer.writerow(
                 row

@@ -5,6 +5,7 @@ Image kernels take one grey image (H, W) or a batch (N, H, W). Every kernel rele
 """
 
 from faceage_core.kernels._bif import bif, bif_cells
+from faceage_core.kernels._chain import chain_marginals
 from faceage_core.kernels._dispatch import CPU_LEVEL, CPU_LEVELS
 from faceage_core.kernels._encode import tree_codes, tree_histograms, tree_weights
 from faceage_core.kernels._gaze_fits import (
@@ -19,7 +20,9 @@ from faceage_core.kernels._latent import JointChoice, joint_inference
 from faceage_core.kernels._lbp import lbp, lbp_histograms
 from faceage_core.kernels._local import Gradients, Rings, orientation_histograms, ring_samples
 from faceage_core.kernels._mesh import patch_deformation, triangle_areas
+from faceage_core.kernels._smooth import smooth_4253h_twice
 from faceage_core.kernels._tree import PCATree, fit_tree
+from faceage_core.kernels._volumes import lbp_top, vlbp
 
 __all__ = [
     "CPU_LEVEL",
@@ -33,18 +36,22 @@ __all__ = [
     "Rings",
     "bif",
     "bif_cells",
+    "chain_marginals",
     "fit_tree",
     "gaussian_mixture",
     "joint_inference",
     "k_closest_fit",
     "lbp",
     "lbp_histograms",
+    "lbp_top",
     "mixture_fit",
     "orientation_histograms",
     "patch_deformation",
     "ring_samples",
+    "smooth_4253h_twice",
     "tree_codes",
     "tree_histograms",
     "tree_weights",
     "triangle_areas",
+    "vlbp",
 ]

@@ -43,6 +43,17 @@ def packed(array: NDArray[Any], dtype: type[np.generic] | np.dtype[Any]) -> NDAr
     return array if array.flags.aligned else array.copy()
 
 
+def indices(name: str, values: ArrayLike, least: int, most: int) -> NDArray[np.int32]:
+    array = np.asarray(values)
+    if array.size:
+        if array.dtype.kind not in "iu":
+            raise ValueError(f"{name} must hold whole numbers, not {array.dtype}")
+        for extreme in (array.min(), array.max()):
+            if not least <= extreme <= most:
+                raise ValueError(f"index {extreme} in {name} is out of range {least} to {most}")
+    return packed(array, np.int32)
+
+
 def finite_array(
     name: str, values: ArrayLike, dtype: type[np.floating], largest: float = LARGEST_VALUE
 ) -> NDArray[Any]:

@@ -19,8 +19,8 @@ if CPU_LEVEL not in CPU_LEVELS:
     raise ValueError(f"FACEAGE_CPU is {CPU_LEVEL!r}, but this machine runs {', '.join(CPU_LEVELS)}")
 
 FAMILIES = (
-    *("bif", "bounds", "closest", "density", "encode", "latent"),
-    *("lbp", "local", "mesh", "mixture", "tree_fit"),
+    *("bif", "bounds", "chain", "closest", "density", "encode", "latent"),
+    *("lbp", "local", "mesh", "mixture", "smooth", "tree_fit", "volumes"),
 )
 
 
@@ -31,6 +31,7 @@ def load(family: str, level: str = CPU_LEVEL) -> ModuleType:
 if TYPE_CHECKING:  # all levels have the baseline's interface
     from faceage_core._native import bif_baseline as bif
     from faceage_core._native import bounds_baseline as bounds
+    from faceage_core._native import chain_baseline as chain
     from faceage_core._native import closest_baseline as closest
     from faceage_core._native import density_baseline as density
     from faceage_core._native import encode_baseline as encode
@@ -39,7 +40,9 @@ if TYPE_CHECKING:  # all levels have the baseline's interface
     from faceage_core._native import local_baseline as local
     from faceage_core._native import mesh_baseline as mesh
     from faceage_core._native import mixture_baseline as mixture
+    from faceage_core._native import smooth_baseline as smooth
     from faceage_core._native import tree_fit_baseline as tree_fit
+    from faceage_core._native import volumes_baseline as volumes
 else:
 
     def __getattr__(family: str) -> ModuleType:
@@ -54,6 +57,7 @@ __all__ = [
     "CPU_LEVELS",
     "bif",
     "bounds",
+    "chain",
     "closest",
     "density",
     "encode",
@@ -62,5 +66,7 @@ __all__ = [
     "local",
     "mesh",
     "mixture",
+    "smooth",
     "tree_fit",
+    "volumes",
 ]

@@ -22,20 +22,35 @@ class _Operator(NamedTuple):
     pixel_cost: float
 
 
-@lru_cache(maxsize=64, typed=True)
-def _operator(points: int, radius: float, method: str) -> _Operator:
+def labelling(points: int, method: str) -> tuple[int, int, int]:
+    """Return the checked points, the method's number in the kernel, and how many labels it has."""
     if not isinstance(method, str) or method.lower() not in _METHODS:
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
     method = method.lower()
     points = whole_number(f"points for {method!r}", points, 1, 256 if "uniform" in method else 32)
+    uniform_labels = {"uniform": points + 2, "nri_uniform": points * (points - 1) + 3}
+    return points, _METHODS.index(method), uniform_labels.get(method, 2**points)
+
+
+def empty_histograms(batch: tuple[int, ...], grid: tuple[int, int], bins: int) -> NDArray[np.int32]:
+    rows, columns = grid
+    if rows * columns * bins > _MOST_BINS:
+        raise ValueError(
+            f"{rows} x {columns} cells of {bins} bins are more than {_MOST_BINS} bins an image;"
+            " use fewer points or cells, or a uniform method"
+        )
+    return np.zeros((*batch, rows, columns, bins), np.int32)
+
+
+@lru_cache(maxsize=64, typed=True)
+def _operator(points: int, radius: float, method: str) -> _Operator:
+    points, index, labels = labelling(points, method)
     radius = real_number("radius", radius, 0.01, 128)
     # scikit-image takes the radius in single precision and rounds the offsets to five places.
     corners, weights = bilinear_taps(circle_offsets(points, float(np.float32(radius))).round(5))
     is_unit_octagon = points == 8 and radius == 1
-    uniform_labels = {"uniform": points + 2, "nri_uniform": points * (points - 1) + 3}
-    labels = uniform_labels.get(method, 2**points)
     return _Operator(
-        (corners, weights, int(np.abs(corners).max()), is_unit_octagon, _METHODS.index(method)),
+        (corners, weights, int(np.abs(corners).max()), is_unit_octagon, index),
         labels,
         np.min_scalar_type(labels - 1),
         0.2 if is_unit_octagon else 0.1 * points,
@@ -96,12 +111,7 @@ def lbp_histograms(
     pixels = grey_images(images)
     rows, columns = grid_shape(grid, pixels)
     plan, bins, _, pixel_cost = _operator(points, radius, method)
-    if rows * columns * bins > _MOST_BINS:
-        raise ValueError(
-            f"{rows} x {columns} cells of {bins} bins are more than {_MOST_BINS} bins an image;"
-            " use fewer points or cells, or a uniform method"
-        )
-    out = np.zeros((*pixels.shape[:-2], rows, columns, bins), np.int32)
+    out = empty_histograms(pixels.shape[:-2], (rows, columns), bins)
     cost = pixels.size * (pixel_cost + 0.4)
     run(_dispatch.lbp.histograms, (pixels, plan, out), out.size // (columns * bins), cost, workers)
     return out

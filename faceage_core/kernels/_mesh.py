@@ -7,28 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels import _dispatch
-from faceage_core.kernels._checks import packed, real_array, whole_number
+from faceage_core.kernels._checks import indices, packed, real_array, whole_number
 from faceage_core.kernels._threads import run
 
 _MOST_PATCHES = 2**20
-
-
-def _indices(name: str, values: ArrayLike, least: int, most: int) -> NDArray[np.int32]:
-    array = np.asarray(values)
-    if array.size:
-        if array.dtype.kind not in "iu":
-            raise ValueError(f"{name} must hold whole numbers, not {array.dtype}")
-        for extreme in (array.min(), array.max()):
-            if not least <= extreme <= most:
-                raise ValueError(f"index {extreme} in {name} is out of range {least} to {most}")
-    return packed(array, np.int32)
 
 
 def _mesh(vertices: ArrayLike, triangles: ArrayLike) -> tuple[NDArray[Any], NDArray[np.int32]]:
     points = real_array("vertices", vertices)
     if points.ndim < 2 or points.shape[-1] != 3:
         raise ValueError(f"vertices must have shape (V, 3) or (..., V, 3), not {points.shape}")
-    corners = _indices("triangles", triangles, 0, min(points.shape[-2], 2**31) - 1)
+    corners = indices("triangles", triangles, 0, min(points.shape[-2], 2**31) - 1)
     if corners.ndim != 2 or corners.shape[1] != 3:
         raise ValueError(f"triangles must have shape (T, 3), not {corners.shape}")
     return packed(points, np.float64), corners
@@ -92,7 +81,7 @@ def patch_deformation(
     if points.ndim < 3 or points.shape[-3] == 0:
         raise ValueError(f"vertices must be (frames, V, 3) with some frames, not {points.shape}")
     reference = whole_number("reference", reference, 0, points.shape[-3] - 1)
-    labels = _indices("patches", patches, -1, _MOST_PATCHES)
+    labels = indices("patches", patches, -1, _MOST_PATCHES)
     if labels.shape != (len(corners),):
         raise ValueError(f"patches must have shape ({len(corners)},), not {labels.shape}")
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 DETECTOR = Path(__file__).with_name("detector.onnx")
 LANDMARKS = Path(__file__).with_name("landmarks.faceage")
+MEAN_FACE = Path(__file__).with_name("mean_face.npy")
 AGE_MODELS = {name: Path(__file__).with_name(f"{name}.faceage") for name in ("net", "texture")}
 
 MIN_SIZE = 24  # pixels; the smallest faces that are looked for by default

@@ -14,6 +14,14 @@ METHODS = {
     "regions": {"head", "drop", "epochs"},
     "quality": {"degradation", "centres", *_CODES},
     "net": {"epochs"},
+    "dynamics": {"baseline", "until", "frame_size", *_TWO_LEVEL},
+    "pose": {"words", "poses", "density"},
+    "trait": {"label", "words", "poses", "baseline"},
+}
+BASELINES = {
+    "joint": ("independent", "pairs"),
+    "dynamics": ("displacement", "lbp-top", "vlbp"),
+    "trait": ("pixels",),
 }
 
 
@@ -37,6 +45,11 @@ class Settings:
     head: str | None = None
     drop: tuple[int, ...] = ()
     degradation: str | None = None
+    until: str | None = None
+    frame_size: tuple[int, int] | None = None
+    words: int | None = None
+    poses: str | None = None
+    density: str | None = None
 
     def __post_init__(self) -> None:
         for name in (field.name for field in fields(self)[2:] if getattr(self, field.name)):
@@ -44,5 +57,7 @@ class Settings:
             if name not in METHODS[self.method]:
                 takers = ", ".join(method for method, own in METHODS.items() if name in own)
                 raise ValueError(f"{option} applies to {takers}, not to {self.method}")
-            if name in _CODES and self.features in ("lbp", "bif"):
+            if name in _CODES and self.features in ("lbp", "bif", "none"):
                 raise ValueError(f"{self.features} learns no codes, so {option} does not apply")
+        if self.baseline and self.baseline not in BASELINES[self.method]:
+            raise ValueError(f"{self.method}'s baselines are {', '.join(BASELINES[self.method])}")

@@ -1,6 +1,6 @@
-"""What each method of `faceage train` does."""
+"""What each method of `faceage train` reads from a table, and how it is fitted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,24 +9,22 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import has_fit_parameter
 
-from faceage_core import age
 from faceage_core._extras import needs_extra
 from faceage_core._progress import Track
 from faceage_core.age.second_label import check_labels
 from faceage_core.faces.align import FACE_SHAPE
-from faceage_core.faces.crops import Framing
-from faceage_core.features import RegionFeatures
-from faceage_core.features.presets import quality_features, texture_features
-from faceage_core.io.images import Pixels
+from faceage_core.faces.crops import VIEW_FRAMING, Framing
 from faceage_core.io.labels import Label
+from faceage_core.training.pipelines import pipeline
 from faceage_core.training.settings import Settings
 
 
 class Trainer(NamedTuple):
-    framing: Framing
-    fit: Callable[[Pixels, Sequence[Label], Track], Any]
-    trait: str | None = None  # a column that every row must fill
-    reads_gender: bool = False  # where the table gives it
+    fit: Callable[[Any, Sequence[Label], Track], Any]
+    framing: Framing | None  # None for clips
+    needs: list[str]  # the fields of `Label` that every row must give, the target first
+    columns: Mapping[str, Any]  # for `read_labels`
+    needs_volume: bool = False
 
 
 def trainer(settings: Settings) -> Trainer:
@@ -34,25 +32,36 @@ def trainer(settings: Settings) -> Trainer:
     if settings.method == "net":
         with needs_extra("train", "training a net"):
             from faceage_core.training.fine_tuning import FRAMING, fine_tune
-        fit = partial(fine_tune, epochs=settings.epochs or 4, seed=settings.seed)
-        return Trainer(FRAMING, fit, reads_gender=True)
+        tune = partial(fine_tune, epochs=settings.epochs or 4, seed=settings.seed)
+        return Trainer(tune, FRAMING, ["age"], {"gender": True})
     if settings.method == "regions":
         with needs_extra("train", "training region nets"):
             import faceage_core.features.region_training  # noqa: F401
-    model = Pipeline(_STEPS.get(settings.method, _texture)(settings))
+    model = pipeline(settings)
     trait = getattr(model[-1], "label_name", None)
+    if settings.method == "pose":
+        return Trainer(partial(fit_in_steps, model, "yaw"), VIEW_FRAMING, ["yaw"], {"yaw": True})
+    if settings.method == "trait":
+        columns = {"trait": trait, "yaw": None}
+        return Trainer(partial(fit_in_steps, model, "trait"), VIEW_FRAMING, ["trait"], columns)
     return Trainer(
-        Framing(FACE_SHAPE), partial(fit_in_steps, model), trait, settings.method == "regions"
+        partial(fit_in_steps, model, "age"),
+        None if settings.method == "dynamics" else Framing(FACE_SHAPE),
+        ["age", "trait"] if trait else ["age"],
+        {"trait": trait, "gender": settings.method == "regions"},
+        getattr(model[0], "needs_volume", False),
     )
 
 
-def fit_in_steps(model: Pipeline, faces: Any, labels: Sequence[Label], track: Track) -> Pipeline:
+def fit_in_steps(
+    model: Pipeline, target: str, samples: Any, labels: Sequence[Label], track: Track
+) -> Pipeline:
     """Do what `model.fit` does, with what each step wants of the table, and show the progress."""
-    ages = np.array([label.age for label in labels])
     female = np.array([{"female": 1, "male": 0}.get(row.gender or "", np.nan) for row in labels])
     offers: dict[str, Any] = {
         "labels": [label.trait for label in labels],
         "subjects": [label.person for label in labels],
+        "yaws": [label.yaw for label in labels],
         "female": female if {0, 1} <= set(female) else None,
         "track": track,
     }
@@ -61,98 +70,8 @@ def fit_in_steps(model: Pipeline, faces: Any, labels: Sequence[Label], track: Tr
     for index, (name, step) in enumerate(model.steps, start=1):
         wanted = {key: offer for key, offer in offers.items() if has_fit_parameter(step, key)}
         for _ in [step] if "track" in wanted else track([step], f"Fitting {name}"):
-            step.fit(faces, ages, **wanted)
+            step.fit(samples, np.array([getattr(label, target) for label in labels]), **wanted)
         if index < len(model):
-            batches = track(list(gen_batches(len(faces), 512)), "Describing faces")
-            faces = np.concatenate([step.transform(faces[rows]) for rows in batches])
+            batches = track(list(gen_batches(len(samples), 512)), "Describing faces")
+            samples = np.concatenate([step.transform(samples[rows]) for rows in batches])
     return model
-
-
-Steps = list[tuple[str, Any]]
-
-
-def _codes(settings: Settings) -> dict[str, Any]:
-    given = {"n_codes": settings.codes, "per_patch": settings.per_patch}
-    return {name: each for name, each in given.items() if each} | (
-        {"soft": False} if settings.hard else {}
-    )
-
-
-def _features(settings: Settings, default: str = "ief") -> Any:
-    return texture_features(settings.features or default, settings.seed, **_codes(settings))
-
-
-def _regressor(settings: Settings) -> age.AgeRegressor:
-    return age.AgeRegressor(n_centres=settings.centres or 8000, random_state=settings.seed)
-
-
-def _texture(settings: Settings) -> Steps:
-    return [("features", _features(settings, settings.method)), ("age", _regressor(settings))]
-
-
-def _joint(settings: Settings) -> Steps:
-    if settings.features == "bif":
-        raise ValueError("joint needs features on a grid: ief, gef or lbp")
-    features, label = _features(settings), settings.label or "expression"
-    mode = settings.baseline or "joint"
-    regressor = age.JointRegressor(
-        features.grid, mode, label_name=label, random_state=settings.seed
-    )
-    return [("features", features), ("age", regressor)]
-
-
-def two_level_regressor(settings: Settings, **more: Any) -> Any:
-    regressor = age.TwoLevelRegressor(
-        _groups(settings.groups or "adaptive"), random_state=settings.seed
-    )
-    given = {"kernel": settings.kernel, "n_selected": settings.select}
-    regressor.set_params(**more | {name: each for name, each in given.items() if each})
-    return (
-        age.SeparateModels(regressor, settings.label, settings.seed)
-        if settings.label
-        else regressor
-    )
-
-
-def _groups(text: str) -> str | float | list[float]:
-    if text in ("adaptive", "none"):
-        return text
-    try:
-        numbers = [float(each) for each in text.split(",")]
-    except ValueError:
-        raise ValueError(
-            f"--groups is {text!r}; give adaptive, none, a width, or first ages such as 0,13,20"
-        ) from None
-    return numbers if len(numbers) > 1 else numbers[0]
-
-
-def _two_level(settings: Settings) -> Steps:
-    return [("features", _features(settings)), ("age", two_level_regressor(settings))]
-
-
-def _regions(settings: Settings) -> Steps:
-    features = RegionFeatures(settings.drop, random_state=settings.seed)
-    features.epochs = settings.epochs or features.epochs
-    heads: dict[str, Any] = {
-        "layer": age.CombinationLayer(),
-        "svm": age.TwoLevelRegressor("none", "rbf", C=1, n_components=None),
-        "forest": age.AgeForest(),
-    }
-    head = heads[settings.head or "layer"].set_params(random_state=settings.seed)
-    return [("features", features), ("age", head)]
-
-
-def _quality(settings: Settings) -> Steps:
-    choices = list(quality_features(settings.seed, **_codes(settings)).values())
-    degradation = settings.degradation or "jpeg"
-    return [
-        (
-            "age",
-            age.QualityRouter(
-                choices, _regressor(settings), degradation, random_state=settings.seed
-            ),
-        )
-    ]
-
-
-_STEPS = {"joint": _joint, "two-level": _two_level, "regions": _regions, "quality": _quality}

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from faceage_core.io.images import find_images, read_grey
+from faceage_core.io.images import read_grey
+from faceage_core.io.media import find_media
 
 
 @pytest.mark.parametrize("mode", ["L", "LA", "P", "RGB", "RGBA", "CMYK", "I;16", "F"])
@@ -51,7 +52,7 @@ def test_what_is_no_image_names_its_cause(photo_path, tmp_path):
 def test_folders_are_searched_in_order(tmp_path):
     (tmp_path / "sub").mkdir()
     with pytest.raises(ValueError, match="no images"):
-        list(find_images([tmp_path]))
+        list(find_media([tmp_path]))
     for name in ["b.JPG", "a.png", "sub/c.jpeg", "notes.txt", "._a.png"]:
         (tmp_path / name).touch()
-    assert [path.name for path in find_images([tmp_path])] == ["a.png", "b.JPG", "c.jpeg"]
+    assert [path.name for path in find_media([tmp_path])] == ["a.png", "b.JPG", "c.jpeg"]

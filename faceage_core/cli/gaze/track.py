@@ -49,7 +49,7 @@ def track(
     """
     from faceage_core.gaze import EyeManifold, EyeTemplates, webcam
     from faceage_core.io.schedules import read_schedule
-    from faceage_core.io.video import read_frames
+    from faceage_core.io.video import BrokenVideo, read_frames
 
     if (signal == "iris") == bool(template_subject):
         raise ValueError("--template-subject goes with --signal manifold or templates, and only so")
@@ -58,12 +58,17 @@ def track(
     shown = read_schedule(schedule, "stimulus")
     targets = template_subject and read_schedule(template_subject[1], "x", "y")
 
-    recording = webcam.record_eyes(shared.track(read_frames(video), "Following eyes"))
+    def record(path: Path, description: str) -> webcam.Recording:
+        frames = ((frame.time, frame.pixels) for frame in read_frames(path))
+        try:
+            return webcam.record_eyes(shared.track(frames, description))
+        except BrokenVideo as error:
+            raise ValueError(f"{path}: {error}") from error
+
+    recording = record(video, "Following eyes")
     points = recording.signal
     if template_subject and targets:
-        template = webcam.record_eyes(
-            shared.track(read_frames(template_subject[0]), "Template subject")
-        )
+        template = record(template_subject[0], "Template subject")
         estimator = EyeManifold() if signal == "manifold" else EyeTemplates()
         points = webcam.signal_by_template(recording, estimator, template, targets)
     run(webcam.as_gaze(recording, points, shown, video.stem))

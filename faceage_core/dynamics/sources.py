@@ -1,0 +1,111 @@
+"""Expressions from video, or from landmarks that another program tracked."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from faceage_core.dynamics.expression import Expression, check_length, measure_expression
+from faceage_core.dynamics.face_model import VERTICES, eye_centres, warped_face
+from faceage_core.dynamics.tracker import LostFace, SurfaceTracker
+from faceage_core.faces import align, mesh
+from faceage_core.faces.squares import Pyramid, as_complex
+from faceage_core.faces.tracking import follow_face
+from faceage_core.io.images import Pixels, read_grey
+from faceage_core.io.landmark_tracks import read_landmark_track
+from faceage_core.io.media import is_video
+from faceage_core.io.video import read_frames
+from faceage_core.kernels._checks import finite_array
+from faceage_core.kernels._threads import default_workers, run
+
+_FRONTAL = 30  # degrees of yaw and pitch
+
+
+def read_expression(
+    path: str | os.PathLike[str], *, frame_size: tuple[int, int] | None = None, volume: bool = False
+) -> Expression:
+    """Measure the expression in a video, or in a table of MediaPipe's or OpenFace's landmarks.
+
+    Parameters
+    ----------
+    frame_size : (width, height), for landmarks that are given from 0 to 1
+    volume : keep the faces that LBP-TOP and VLBP need
+    """
+    if is_video(Path(path)):
+        return expression_from_frames((frame[1:] for frame in read_frames(path)), volume=volume)
+    if Path(path).suffix.lower() not in (".csv", ".tsv", ".txt"):
+        raise ValueError("it is neither a video nor a table of landmarks")
+    return expression_from_landmarks(*read_landmark_track(path, frame_size))
+
+
+def read_expressions(
+    paths: Sequence[Path], frame_size: tuple[int, int] | None = None, volume: bool = False
+) -> Iterator[Expression | ValueError]:
+    """Yield each clip's expression, or why it cannot be used. Clips are read on all cores."""
+
+    def read_range(batch: Sequence[Path], start: int, stop: int) -> list[Expression | ValueError]:
+        return list(map(attempt, batch[start:stop]))
+
+    def attempt(path: Path) -> Expression | ValueError:
+        try:
+            return read_expression(path, frame_size=frame_size, volume=volume)
+        except ValueError as error:
+            return ValueError(*error.args)
+
+    size = 4 * default_workers()
+    for batch in (paths[start : start + size] for start in range(0, len(paths), size)):
+        with threadpool_limits(1):  # set once here, since threads would undo each other's
+            parts = run(read_range, (batch,), len(batch), len(batch) * 1e9, None)
+        yield from (result for part in parts for result in part)
+
+
+def expression_from_frames(
+    frames: Iterable[tuple[float, Pixels]], *, volume: bool = False
+) -> Expression:
+    """Take times in seconds and RGB frames. It follows the main face, once that is frontal."""
+    frames = iter(frames)
+    starts = (
+        each
+        for each in follow_face(frames)
+        if each[2] and max(map(abs, each[2].angles[:2])) < _FRONTAL
+    )
+    time, frame, landmarks = next(starts, (0, None, None))
+    if frame is None or landmarks is None:
+        raise ValueError(f"no frame shows a face that is turned less than {_FRONTAL} degrees")
+    with threadpool_limits(1):  # BLAS's threads slow matrices this small
+        tracker = SurfaceTracker(frame, landmarks.points[list(mesh.FIDUCIALS)])
+        times, faces = [time], [_aligned(frame.pixels, tracker.vertices)]
+        for time, pixels in frames:
+            check_length(len(times) + 1)
+            try:
+                faces.append(_aligned(pixels, tracker.update(Pyramid(pixels))))
+            except LostFace as error:
+                raise ValueError(
+                    f"at {time:.2f} s {error}; cut the clip to the expression"
+                ) from None
+            times.append(time)
+    return measure_expression(np.array(times), tracker.meshes(), np.array(faces), volume)
+
+
+def expression_from_landmarks(times: ArrayLike, points: ArrayLike) -> Expression:
+    """Take (frames, n, 3) in one unit: MediaPipe's 468 or 478 points, or OpenFace's 68."""
+    seconds, tracks = (
+        finite_array("times", times, np.float64),
+        finite_array("points", points, np.float64),
+    )
+    if tracks.shape not in [(seconds.size, count, 3) for count in (68, VERTICES, mesh.POINTS)]:
+        raise ValueError(
+            f"points must have shape ({seconds.size}, 68, 468 or 478, 3), not {tracks.shape}"
+        )
+    check_length(len(tracks))
+    if tracks.shape[1] == len(mesh.SIXTY_EIGHT):
+        return measure_expression(seconds, warped_face(mesh.SIXTY_EIGHT, tracks))
+    return measure_expression(seconds, tracks[:, :VERTICES])
+
+
+def _aligned(pixels: Pixels, vertices: ArrayLike) -> Pixels:
+    left, right = as_complex(eye_centres(np.asarray(vertices))).tolist()
+    return read_grey(align.cut_by_eyes(pixels, (left, right), align.FACE_SHAPE))

@@ -1,0 +1,142 @@
+import csv
+import gc
+import tracemalloc
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from faceage_core import VideoAnalyzer, analyze, analyze_video
+from faceage_core.io.video import read_frames, video_writer
+
+
+@pytest.fixture(scope="module")
+def head(photo):
+    return np.asarray(photo.resize((96, 112), box=(130, 50, 400, 365)))
+
+
+def scene(*heads):
+    """Take pairs of a head and its left edge."""
+    frame = np.full((160, 400, 3), 90, np.uint8)
+    for pixels, left in heads:
+        frame[24:136, left : left + 96] = pixels
+    return frame
+
+
+def play(frames, delay=10, rate=10):
+    analyzer = VideoAnalyzer(delay)
+    results = [each for at, frame in enumerate(frames) for each in analyzer.feed(frame, at / rate)]
+    return [each.faces for each in results + analyzer.finish()], analyzer.tracks
+
+
+def test_a_face_keeps_its_track_behind_something_and_is_filled_in(head):
+    frames = [scene() if 8 <= at < 13 else scene((head, 10 * at)) for at in range(20)]
+    faces, (track,) = play(frames)
+    assert [face.hidden for (face,) in faces] == [8 <= at < 13 for at in range(20)]
+    assert np.diff([face.x for (face,) in faces]) == pytest.approx(10, abs=3)
+    assert (track.first_frame, track.last_frame, track.frames, track.end) == (0, 19, 15, 1.9)
+    assert {face.age for (face,) in faces} == {track.age}
+    assert track.age == pytest.approx(analyze(frames[0])[0].age, abs=4)
+
+
+def test_a_long_absence_or_another_look_starts_a_new_track(head):
+    assert len(play([scene((head, 50))] * 3 + [scene()] * 25 + [scene((head, 50))] * 3)[1]) == 2
+    other = (255 * (head[..., ::-1] / 255) ** 0.5).astype(np.uint8)
+    assert len(play([scene((head, 50))] * 4 + [scene((other, 50))] * 4)[1]) == 2
+
+
+def test_two_faces_that_pass_each_other_keep_their_tracks(head):
+    frames = [scene((head, 20 + 7 * at), (head[:, ::-1], 284 - 7 * at)) for at in range(38)]
+    faces, tracks = play(frames, rate=25)
+    assert len(tracks) == 2
+    assert (faces[0][0].x < faces[0][1].x) != (faces[-1][0].x < faces[-1][1].x)
+
+
+def test_live_results_come_at_once_and_flicker_less_than_photos(head):
+    rng, analyzer, live, alone = np.random.default_rng(0), VideoAnalyzer(), [], []
+    for at in range(25):
+        frame = cv2.add(scene((head, 50)), rng.integers(0, 30, (160, 400, 3), np.uint8))
+        ((number, _, (face,)),) = analyzer.feed(frame, at / 30)
+        assert number == at
+        live.append((face.age, face.yaw))
+        alone += [(face.age, face.yaw) for face in analyze(frame)]
+    steps = [abs(np.diff(each[5:], axis=0)).mean(axis=0) for each in (live, alone)]
+    assert (steps[0] < steps[1] * (0.2, 0.8)).all()
+    with pytest.raises(ValueError, match="after the last"):
+        analyzer.feed(frame, 0)
+
+
+def test_memory_does_not_grow_with_the_frames(head):
+    analyzer, frame, sizes = VideoAnalyzer(0.2), scene((head, 0))[:, :96], []
+    tracemalloc.start()
+    for at in range(150):
+        analyzer.feed(frame, at / 30)
+        if at in (49, 149):
+            gc.collect()
+            sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert sizes[1] - sizes[0] < 50_000  # the landmarks of ten frames
+
+
+@pytest.fixture
+def clip(head, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with video_writer(tmp_path / "clip.mkv") as write:
+        for at in range(30):
+            write(at / 20 + 0.3 * (at > 9), scene((head, 5 * at)) if at > 1 else scene())
+    return tmp_path / "clip.mkv"
+
+
+def rows_of(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_command_writes_rows_summaries_and_a_marked_copy(faceage, clip, head):
+    Image.fromarray(head).save("photo.png")
+    status, output, _ = faceage("analyze . -o out.csv --tracks tracks.csv --draw marked")
+    *frames, still = rows_of("out.csv")
+    assert (status, still["path"], still["frame"]) == (0, "photo.png", "")
+    assert [row["status"] for row in frames] == ["no face"] * 2 + ["ok"] * 28
+    assert [(row["frame"], row["time"]) for row in frames[9:11]] == [("9", "0.45"), ("10", "0.8")]
+    (summary,) = rows_of("tracks.csv")
+    assert (summary["first_frame"], summary["age"]) == ("2", frames[-1]["age"])
+    assert "#0 0.1-1.8 s" in output
+    assert [len(each.faces) for each in analyze_video(clip)] == [0] * 2 + [1] * 28
+    for plain, marked in zip(read_frames(clip), read_frames("marked/clip_faces.mp4"), strict=True):
+        assert marked.time == pytest.approx(plain.time, abs=1e-3)
+        changed = (abs(marked.pixels.astype(int) - plain.pixels).max(axis=2) > 60).sum()
+        assert (changed > 500) == (plain.number > 1)
+
+
+def test_a_cut_video_keeps_its_rows_and_says_where_it_broke(faceage, clip):
+    clip.write_bytes(clip.read_bytes()[: int(0.8 * clip.stat().st_size)])
+    status, output, _ = faceage("analyze clip.mkv -o out.csv --draw marked")
+    *frames, last = rows_of("out.csv")
+    assert (status, 5 < len(frames) < 30) == (1, True)
+    assert f"breaks off at frame {len(frames)}" in last["status"]
+    assert last["status"] in output
+    assert len(list(read_frames("marked/clip_faces.mp4"))) == len(frames)
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        ("--aligned", "is a video"),
+        ("-o a.csv --tracks a.csv", "overwrite"),
+        ("--pose clip.mkv", "not a faceage model"),
+    ],
+)
+def test_mistakes_are_named(faceage, clip, more, cause):
+    status, _, messages = faceage(f"analyze clip.mkv {more}")
+    assert (status, cause in messages) == (1, True)
+
+
+def test_real_clips_give_one_steady_track_a_person(data):
+    for path in (data / "clips").iterdir():
+        ages = {}
+        for face in (face for result in analyze_video(path) for face in result.faces):
+            ages.setdefault(face.track, []).append(face.age)
+        assert len(ages) == 1 + ("walking" in path.name or "-and-" in path.name), path
+        assert max(abs(np.diff(each)).max() for each in ages.values()) < 0.2
