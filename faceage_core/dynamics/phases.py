@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels._checks import finite_array
 
-LEAST_RISE = 0.015  # of the lip amplitude, which is 0.5 at rest and about 0.65 in a broad smile
+LEAST_RISE = 0.04  # of the lip amplitude, which is 0.5 at rest and about 0.6 in a smile
 
 _STANDSTILL = 0.1  # of a movement's top speed
 _LEAST_RETURN = 0.25  # of the rise, for a fall to be the offset

@@ -21,7 +21,7 @@ from faceage_core.io.video import read_frames
 from faceage_core.kernels._checks import finite_array
 from faceage_core.kernels._threads import default_workers, run
 
-_FRONTAL = 30  # degrees of yaw and pitch
+_FRONTAL = 25  # degrees of yaw and pitch
 
 
 def read_expression(

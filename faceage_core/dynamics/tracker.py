@@ -14,8 +14,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from faceage_core.dynamics.bezier import UNITS, motion_units
 from faceage_core.dynamics.face_model import best_turn, normalise_pose, warped_face
-from faceage_core.dynamics.signals import lip_amplitude
-from faceage_core.faces.mesh import FIDUCIALS
+from faceage_core.faces.mesh import FIDUCIALS, LIP_CORNERS
 from faceage_core.faces.squares import Pyramid
 from faceage_core.io.images import Pixels
 
@@ -26,6 +25,8 @@ _POSE = 6  # unknowns: three turns, the scale and two shifts
 _NOISE, _LEAST_ERROR = 3.0, 0.5  # of grey levels in the drawing, and of a motion in its pixels
 _MEMORY = 0.03  # what the step from the last frame counts for, beside the first frame's evidence
 _DEPTH_DOUBT = 0.002  # turns whose mean square, in radians, is below this tell little of depth
+_LIP_DOUBT = 3  # changes of the mouth's width that are no smile yet
+_MOST_TURN = 35  # degrees; beyond it the far side is a guess
 _LOST = 0.35  # correlation between two drawings
 
 
@@ -79,7 +80,9 @@ class SurfaceTracker:
         drawing, at = self._draw(frame), tuple(self._spots.T[::-1].astype(int))
         products = [cv2.blur(a * b, _WINDOW)[at].sum() for a, b in _pairs(drawing, self._last)]
         if not products[0] > _LOST * np.sqrt(products[1] * products[2]):
-            raise LostFace("the face is hidden, turned away or gone")
+            raise LostFace("the face is hidden or gone")
+        if self._camera[2, 2] < np.cos(np.radians(_MOST_TURN)) * np.linalg.norm(self._camera[2]):
+            raise LostFace(f"the head is turned more than {_MOST_TURN} degrees")
         self._last = drawing
         self._history.append((self._amounts.copy(), self._camera))
         return self.vertices
@@ -88,13 +91,14 @@ class SurfaceTracker:
         """Return (frames, 468, 3): the mesh in every frame so far, without the head's motion.
 
         Where the face is deeper than the model, a turn of the head looks like a deformation. So
-        what follows the turns, and not the lips, is taken for depth and removed.
+        what follows the turns, and not the mouth's width, is taken for depth and removed.
         """
         amounts, cameras = (np.array(each) for each in zip(*self._history, strict=True))
         parallax = (cameras[:, 2:, :2] @ np.linalg.inv(cameras[:, :2, :2]))[:, 0]
         parallax -= parallax[0]
-        lips = lip_amplitude(self._bent(self._rest, self._rest_units, amounts))[:, None]
-        smile = (lips - lips[0]) / np.sqrt(np.sum((lips - lips[0]) ** 2) + len(lips) * 1e-4)
+        corners = self._bent(self._rest, self._rest_units, amounts)[:, list(LIP_CORNERS)]
+        lips = np.linalg.norm(np.diff(corners, axis=1), axis=2)
+        smile = (lips - lips[0]) / np.sqrt(np.sum((lips - lips[0]) ** 2) + len(lips) * _LIP_DOUBT**2)
         unexplained = parallax - smile @ (smile.T @ parallax)
         depths = np.einsum("tua,ta->u", amounts, unexplained)
         depths /= np.vdot(unexplained, parallax) + _DEPTH_DOUBT * len(lips)
