@@ -1,13 +1,43 @@
+import ctypes
+import os
+import re
+from pathlib import Path
+
 import cv2
 import pytest
 from threadpoolctl import threadpool_limits
 
 
 @pytest.fixture(autouse=True)
-def peers_on_one_thread():
-    cv2.setNumThreads(1)
-    with threadpool_limits(1):
+def peers_on_one_thread(request):
+    threads = None if request.node.get_closest_marker("all_cores") else 1
+    cv2.setNumThreads(threads or -1)
+    with threadpool_limits(threads):
         yield
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "all_cores: leave every library its threads")
+
+
+@pytest.fixture
+def cores():
+    """Give a function that confines this process and its children to that many cores."""
+    allowed = os.sched_getaffinity(0)
+    yield lambda count: os.sched_setaffinity(0, sorted(allowed)[:count])
+    os.sched_setaffinity(0, allowed)
+
+
+def added_memory(call):
+    """Return the call's result, and the bytes by which it raises resident memory. Needs Linux."""
+
+    def resident(field):
+        return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = resident("VmRSS")
+    return call(), max(resident("VmHWM") - before, 0)
 
 
 @pytest.fixture
@@ -16,8 +46,27 @@ def race(benchmark):
 
     def time(work, size, target, name, call):
         benchmark.group = f"{work}, {size}"
-        benchmark.extra_info.update(work=work, size=size, target=target, contender=name)
         call()  # compiles Numba loops
+        result, memory = added_memory(call)
+        memory = getattr(result, "peak_memory", memory)
+        benchmark.extra_info.update(
+            work=work, size=size, target=target, contender=name, memory=memory
+        )
         return benchmark(call)
+
+    return time
+
+
+@pytest.fixture
+def once(benchmark):
+    """Time a long job that has no peer."""
+
+    def time(work, size, call):
+        result, memory = benchmark.pedantic(added_memory, [call])
+        memory = getattr(result, "peak_memory", memory)
+        benchmark.extra_info.update(
+            work=work, size=size, target=None, contender="ours", memory=memory
+        )
+        return result
 
     return time

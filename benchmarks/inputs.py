@@ -11,10 +11,15 @@ from faceage_core import kernels
 
 
 @cache
+def photo():
+    with Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False)) as portrait:
+        return portrait.convert("RGB")
+
+
+@cache
 def image(height, width):
     """A face, or for sizes past the photo's own, copies of the photo side by side."""
-    with Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False)) as photo:
-        grey = photo.convert("L")
+    grey = photo().convert("L")
     if height <= 256:
         return np.array(grey.resize((width, height), box=(160, 100, 360, 350)))
     margins = [(0, max(height - grey.height, 0)), (0, max(width - grey.width, 0))]

@@ -69,7 +69,7 @@ def test_lbp_top(race, name):
     found = race(
         "LBP-TOP",
         "75 x 125 x 100",
-        25,
+        None,
         name,
         ours if name == "ours" else partial(top_by_scikit_image, volume),
     )

@@ -6,14 +6,12 @@ filters. Those run once, and each orientation then costs only column filters on 
 The image goes in tiles one vector wide, so that the column filters load aligned vectors.
 """
 
-cimport numpy as cnp
 from libc.stdint cimport int32_t
 
+from arguments cimport Argument, export
 from image cimport Images, as_images, read_pixels
-from scratch cimport Scratch, release, take
+from scratch cimport Scratch, release, take, take_floats
 from simd cimport LANES, load, padded, splat, store, transpose, vectors_for, vfloat, vmax, vsqrt
-
-cnp.import_array()
 
 cdef extern from *:
     """#define ROWS (LANES == 16 ? 3 : 1)"""
@@ -48,8 +46,9 @@ cdef struct Work:
     Part parts[4]      # even and odd of the smaller size, then of the larger
     float* pixels      # a tile's rows across the whole image, mirrored at the edges
     Py_ssize_t stride
+    Py_ssize_t tile_rows
     vfloat* planes     # (rows, GROUP): results of the row filters
-    vfloat* responses  # (4, TILE_ROWS, angle_room)
+    vfloat* responses  # (4, tile_rows, angle_room)
     Block* blocks      # (block rows, block columns, vectors of orientations)
 
 
@@ -133,7 +132,7 @@ cdef void respond(Work* work, int index, Py_ssize_t left, Py_ssize_t rows) noexc
     cdef const Part* part = &work.parts[index]
     cdef Py_ssize_t plane_step = GROUP * LANES, group
     # The odd part of the first orientation is zero, so it is left out.
-    cdef vfloat* out = work.responses + index * TILE_ROWS * work.angle_room + index % 2
+    cdef vfloat* out = work.responses + index * work.tile_rows * work.angle_room + index % 2
     filter_tile(
         work.pixels + (work.reach - part.reach) * work.stride + work.reach + left, work.stride, 1,
         1, part, part.across, part.rank, work.planes, GROUP, rows + 2 * part.reach,
@@ -150,7 +149,8 @@ cdef void add_to_blocks(
     Work* work, Py_ssize_t top, Py_ssize_t left, Py_ssize_t rows
 ) noexcept nogil:
     """Take the maximum of the two sizes, and pool it with the orientations in the lanes."""
-    cdef Py_ssize_t apart = TILE_ROWS * work.angle_room, vectors = vectors_for(work.orientations)
+    cdef Py_ssize_t apart = work.tile_rows * work.angle_room
+    cdef Py_ssize_t vectors = vectors_for(work.orientations)
     cdef Py_ssize_t columns = min(work.images.width - left, LANES), y, v, lane, turn, x, end
     cdef Py_ssize_t block_columns = steps_in(work.images.width, work.step)
     cdef Py_ssize_t first_column = left // work.step, first_phase = left % work.step
@@ -235,45 +235,54 @@ cdef void describe_band(
             out += 1
 
 
-def describe(
-    cnp.ndarray array, const int32_t[:, :, ::1] layout, const float[::1] weights,
-    const int32_t[::1] steps, float[:, :, ::1] out, Py_ssize_t start, Py_ssize_t stop,
-):
-    """Fill `out`, (N, orientations, cells of all bands), for a range of the N x bands bands.
+cdef int fill_bands(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    """Fill the output, (N, orientations, cells of all bands), for a range of the N x bands bands.
 
-    `layout` is (bands, 4, 5): each part's places in `weights`, its rank, reach and angles.
+    The layout is (bands, 4, 5): each part's places in the weights, its rank, reach and angles.
     """
-    cdef Work work
+    cdef const int32_t* layout = <int32_t*>arguments[2].data
+    cdef const float* weights = <float*>arguments[3].data
+    cdef const int32_t* steps = <int32_t*>arguments[4].data
+    cdef const int32_t* fields
+    cdef Py_ssize_t bands = arguments[4].size, item, band, before, cell
+    cdef Py_ssize_t height = arguments[0].rows, width = arguments[0].columns
+    cdef Py_ssize_t longest = layout[20 * bands - 2]
     cdef Scratch scratch = Scratch(NULL)
-    cdef Py_ssize_t bands = steps.shape[0], item, band, before, cell
-    cdef Py_ssize_t longest = layout[bands - 1, 3, 3], rows = TILE_ROWS + 2 * longest + 2 * ROWS
+    cdef Work work
     cdef int index
-    work.images, work.orientations = as_images(array), out.shape[1]
+    work.images, work.orientations = as_images(arguments), arguments[5].whole
     work.angle_room = steps_in(work.orientations // 2 + 1, GROUP) * GROUP + 1
-    work.stride = padded(padded(work.images.width) + 2 * longest)
-    cdef Py_ssize_t height = work.images.height, width = work.images.width
-    cdef size_t response_bytes = 4 * TILE_ROWS * work.angle_room * sizeof(vfloat)
-    with nogil:
-        try:
-            work.pixels = <float*>take(&scratch, rows * work.stride * sizeof(float))
-            work.planes = <vfloat*>take(&scratch, rows * GROUP * sizeof(vfloat))
-            work.responses = <vfloat*>take(&scratch, response_bytes)
-            work.blocks = <Block*>take(
-                &scratch,
-                steps_in(height, steps[0]) * steps_in(width, steps[0])
-                * vectors_for(work.orientations) * sizeof(Block),
+    work.stride = padded(padded(width) + 2 * longest)
+    work.tile_rows = min(steps_in(height, ROWS) * ROWS, TILE_ROWS)
+    cdef Py_ssize_t rows = work.tile_rows + 2 * longest + 2 * ROWS
+    cdef Py_ssize_t blocks = steps_in(height, steps[0]) * steps_in(width, steps[0])
+    try:
+        work.pixels = take_floats(&scratch, rows * work.stride)
+        work.planes = <vfloat*>take_floats(&scratch, rows * GROUP * LANES)
+        work.responses = <vfloat*>take_floats(
+            &scratch, 4 * work.tile_rows * work.angle_room * LANES
+        )
+        work.blocks = <Block*>take(
+            &scratch, blocks * vectors_for(work.orientations) * sizeof(Block)
+        )
+        for item in range(start, stop):
+            band, cell = item % bands, item // bands * arguments[1].columns
+            for before in range(band):
+                cell += steps_in(height, steps[before]) * steps_in(width, steps[before])
+            for index in range(4):
+                fields = layout + 5 * (4 * band + index)
+                work.parts[index] = Part(
+                    weights + fields[0], weights + fields[1], fields[2], fields[3], fields[4],
+                    -1 if index % 2 else 1,
+                )
+            work.step, work.reach = steps[band], work.parts[3].reach
+            describe_band(
+                &work, item // bands, <float*>arguments[1].data + cell,
+                arguments[1].columns // work.orientations,
             )
-            for item in range(start, stop):
-                band, cell = item % bands, 0
-                for before in range(band):
-                    cell += steps_in(height, steps[before]) * steps_in(width, steps[before])
-                for index in range(4):
-                    work.parts[index] = Part(
-                        &weights[layout[band, index, 0]], &weights[layout[band, index, 1]],
-                        layout[band, index, 2], layout[band, index, 3], layout[band, index, 4],
-                        -1 if index % 2 else 1,
-                    )
-                work.step, work.reach = steps[band], work.parts[3].reach
-                describe_band(&work, item // bands, &out[item // bands, 0, cell], out.shape[2])
-        finally:
-            release(&scratch)
+    finally:
+        release(&scratch)
+    return 0
+
+
+describe = export(fill_bands)

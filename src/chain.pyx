@@ -6,10 +6,12 @@ jump, the rest is a narrow band, and only that is multiplied.
 
 from libc.stdint cimport int32_t
 
+from arguments cimport Argument, export
 from scratch cimport Scratch, release, take
 from simd cimport DOUBLE_LANES, load_doubles, splat_doubles, store_doubles, vdouble
 
 cdef enum:
+    NEGATIVE = 1  # the status for that; past it, the status gives a frame that no path reaches
     VECTORS = 4  # of target states, whose sums stay in registers
 
 # One direction of one transition matrix, in strips of VECTORS * DOUBLE_LANES target states.
@@ -121,35 +123,55 @@ cdef Py_ssize_t solve(
     return -1
 
 
-def marginals(
-    const double[:, :, ::1] evidence, const double[:, :, ::1] transitions, const double[::1] leasts,
-    const int32_t[::1] links, double[:, :, ::1] out, Py_ssize_t start, Py_ssize_t stop,
-):
-    """Fill the chains start..stop. Return the first frame that no path reaches, or -1."""
-    cdef Py_ssize_t frames = evidence.shape[1], states = evidence.shape[2], kind, chain, failed = -1
+cdef inline double least_of(const double* values, Py_ssize_t count) noexcept nogil:
+    cdef double leasts[32]  # as many running minima as fill some vectors
+    cdef Py_ssize_t whole = count // 32, block, i
+    for i in range(32):
+        leasts[i] = values[0]
+    for block in range(whole):
+        for i in range(32):
+            leasts[i] = min(leasts[i], values[32 * block + i])
+    for i in range(32 * whole, count):
+        leasts[0] = min(leasts[0], values[i])
+    for i in range(32):
+        leasts[0] = min(leasts[0], leasts[i])
+    return leasts[0]
+
+
+cdef int solve_chains(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    """Takes the evidence, the output, the transitions, and each step's kind of those."""
+    cdef Py_ssize_t frames = arguments[0].rows, states = arguments[0].columns, kind, chain, failed
+    cdef Py_ssize_t kinds = arguments[2].planes
     cdef size_t row_bytes = strips_for(states) * VECTORS * sizeof(vdouble)
     cdef Scratch scratch = Scratch(NULL)
     cdef Passage* passages
-    cdef const double* matrix
+    cdef const double* values
     cdef double* message
     cdef double* belief
-    with nogil:
-        try:
-            message, belief = <double*>take(&scratch, row_bytes), <double*>take(&scratch, row_bytes)
-            passages = <Passage*>take(&scratch, 2 * transitions.shape[0] * sizeof(Passage))
-            for kind in range(transitions.shape[0]):
-                matrix = &transitions[kind, 0, 0]
-                open_passage(&passages[2 * kind], &scratch, matrix, states, leasts[kind], states, 1)
-                open_passage(
-                    &passages[2 * kind + 1], &scratch, matrix, states, leasts[kind], 1, states
-                )
-            for chain in range(start, stop):
-                failed = solve(
-                    &evidence[chain, 0, 0], frames, states, passages, &links[0], message, belief,
-                    &out[chain, 0, 0],
-                )
-                if failed >= 0:
-                    break
-        finally:
-            release(&scratch)
-    return failed
+    cdef double least
+    try:
+        message, belief = <double*>take(&scratch, row_bytes), <double*>take(&scratch, row_bytes)
+        passages = <Passage*>take(&scratch, 2 * kinds * sizeof(Passage))
+        for kind in range(kinds):
+            values = <double*>arguments[2].data + kind * states * states
+            least = least_of(values, states * states)
+            if least < 0:
+                return NEGATIVE
+            open_passage(&passages[2 * kind], &scratch, values, states, least, states, 1)
+            open_passage(&passages[2 * kind + 1], &scratch, values, states, least, 1, states)
+        for chain in range(start, stop):
+            values = <double*>arguments[0].data + chain * frames * states
+            if least_of(values, frames * states) < 0:
+                return NEGATIVE
+            failed = solve(
+                values, frames, states, passages, <int32_t*>arguments[3].data, message, belief,
+                <double*>arguments[1].data + chain * frames * states,
+            )
+            if failed >= 0:
+                return NEGATIVE + 1 + failed
+    finally:
+        release(&scratch)
+    return 0
+
+
+marginals = export(solve_chains)

@@ -3,7 +3,8 @@
 from libc.math cimport INFINITY
 from libc.stdlib cimport qsort
 
-from clouds cimport Cloud, Descent, Mapping, describe, first_mapping, step, write_out
+from arguments cimport Argument, export
+from clouds cimport Cloud, Descent, Mapping, cloud_of, descent_of, first_mapping, step, write_out
 from neighbours cimport Neighbour, Point, find_nearest
 from scratch cimport Scratch, release, take, take_floats
 from simd cimport LANES, padded, splat, sum_lanes, vectors_for, vfloat, vmax, vsqrt
@@ -108,21 +109,15 @@ cdef int fit_one(
     return 0
 
 
-def fit(
-    const double[:, ::1] points, const double[:, ::1] templates, const Py_ssize_t[:, ::1] ranges,
-    tuple options, double[:, ::1] out, Py_ssize_t start, Py_ssize_t stop,
-):
-    """Run the fits start..stop.
-
-    A row of `ranges` is the first point, the number of points, the first template and the number of
-    templates. A row of `out` is the two scales, the two shifts and the mean distance.
-    """
-    cdef Descent descent
+cdef int run_fits(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    """A row of the output is the two scales, the two shifts and the mean distance."""
+    cdef Descent descent = descent_of(arguments)
     cdef Cloud own, others
-    cdef Py_ssize_t k, i
-    k, descent.epochs, descent.learning_rate, descent.min_spread = options
-    with nogil:
-        for i in range(start, stop):
-            own = describe(&points[ranges[i, 0], 0], ranges[i, 1])
-            others = describe(&templates[ranges[i, 2], 0], ranges[i, 3])
-            fit_one(&own, &others, k, &descent, &out[i, 0])
+    cdef Py_ssize_t i
+    for i in range(start, stop):
+        own, others = cloud_of(arguments, i, False), cloud_of(arguments, i, True)
+        fit_one(&own, &others, arguments[7].whole, &descent, <double*>arguments[1].data + 5 * i)
+    return 0
+
+
+fit = export(run_fits)

@@ -5,6 +5,8 @@
 
 from libc.math cimport sqrt
 
+from arguments cimport Argument
+
 cdef struct Cloud:
     const double* coordinates
     Py_ssize_t count
@@ -39,6 +41,19 @@ cdef inline Cloud describe(const double* coordinates, Py_ssize_t count) noexcept
         cloud.spread[axis] = sqrt(total / count)
     cloud.unit = sqrt((cloud.spread[0] ** 2 + cloud.spread[1] ** 2) / 2) or 1
     return cloud
+
+
+cdef inline Cloud cloud_of(const Argument* arguments, Py_ssize_t fit, int templates) noexcept nogil:
+    """The arguments are the points, the output, the templates, the ranges and the descent.
+
+    A row of ranges is the first point, the number of points, and the same for the templates.
+    """
+    cdef const Py_ssize_t* span = <Py_ssize_t*>arguments[3].data + 4 * fit + 2 * templates
+    return describe(<double*>arguments[2 * templates].data + 2 * span[0], span[1])
+
+
+cdef inline Descent descent_of(const Argument* arguments) noexcept nogil:
+    return Descent(arguments[4].whole, arguments[5].real, arguments[6].real)
 
 
 cdef inline Mapping first_mapping(const Cloud* templates) noexcept nogil:

@@ -1,12 +1,12 @@
 """Encoding with PCA trees: of given vectors, and of whole images straight into grid histograms."""
 
-cimport numpy as cnp
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memmove, memset
 
+from arguments cimport Argument, export
 from image cimport Band, Images, as_images, cell_edge, cell_of, next_band
 from local_vectors cimport (
-    LocalVectors, begin_strip, from_plan, next_row, open_local, row_room, strip_width
+    LocalVectors, begin_strip, from_layout, next_row, open_local, row_room, strip_width
 )
 from scratch cimport Scratch, release, take, take_floats
 from simd cimport LANES, padded, splat, sum_lanes, transpose_matrix, vfloat
@@ -14,8 +14,6 @@ from traversal cimport (
     GROUP, GROUP_PIXELS, Spreader, Trees, descend, from_tables, open_spreader, spread
 )
 from window cimport STRIP_COLUMNS
-
-cnp.import_array()
 
 # Pixels of one cell that wait until they fill a group for the soft descent.
 cdef struct Queue:
@@ -136,73 +134,74 @@ cdef int hard_histograms(
     return 0
 
 
-def histograms(
-    cnp.ndarray array, object plan, tuple tables, bint soft, float[:, :, :, ::1] out,
-    Py_ssize_t start, Py_ssize_t stop,
-):
-    """Add the grid rows start..stop of the batch to `out`, (N, rows, columns, codes)."""
-    cdef Images images = as_images(array)
-    cdef LocalVectors local = from_plan(plan)
-    cdef Trees trees = from_tables(tables)
-    cdef Grid grid = Grid(out.shape[1], out.shape[2], &out[0, 0, 0, 0])
+cdef int count_rows(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    """Add the grid rows start..stop of the batch to the output, (..., rows, columns, codes)."""
+    cdef Images images = as_images(arguments)
+    cdef Grid grid = Grid(arguments[1].planes, arguments[1].rows, <float*>arguments[1].data)
+    cdef Trees trees = from_tables(arguments + 2)
+    cdef LocalVectors local = from_layout(arguments + 6)
+    cdef bint soft = arguments[11].whole
     cdef Scratch scratch = Scratch(NULL)
-    with nogil:
-        try:
-            if soft:
-                soft_histograms(&images, &local, &trees, &grid, &scratch, start, stop)
-            else:
-                hard_histograms(&images, &local, &trees, &grid, &scratch, start, stop)
-        finally:
-            release(&scratch)
+    try:
+        if soft:
+            soft_histograms(&images, &local, &trees, &grid, &scratch, start, stop)
+        else:
+            hard_histograms(&images, &local, &trees, &grid, &scratch, start, stop)
+    finally:
+        release(&scratch)
+    return 0
 
 
-def codes(
-    const float[:, ::1] vectors, tuple tables, int32_t[::1] out, Py_ssize_t start, Py_ssize_t stop
-):
+cdef int find_codes(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
     """Write the hard codes of the vectors start..stop."""
-    cdef Trees trees = from_tables(tables)
+    cdef Trees trees = from_tables(arguments + 2)
+    cdef const float* vectors = <float*>arguments[0].data
+    cdef int32_t* out = <int32_t*>arguments[1].data
     cdef Py_ssize_t dims = trees.dims, count
     cdef int32_t first_nodes[STRIP_COLUMNS]
     cdef int32_t found[STRIP_COLUMNS]
     cdef Scratch scratch = Scratch(NULL)
     cdef float* rows
     memset(first_nodes, 0, sizeof(first_nodes))
-    with nogil:
-        try:
-            rows = take_floats(&scratch, STRIP_COLUMNS * dims + LANES)
-            while start < stop:
-                count = min(stop - start, STRIP_COLUMNS)
-                memcpy(rows, &vectors[start, 0], count * dims * sizeof(float))
-                descend(&trees, rows, dims, count, first_nodes, found)
-                memcpy(&out[start], found, count * sizeof(int32_t))
-                start += count
-        finally:
-            release(&scratch)
+    try:
+        rows = take_floats(&scratch, STRIP_COLUMNS * dims + LANES)
+        while start < stop:
+            count = min(stop - start, STRIP_COLUMNS)
+            memcpy(rows, vectors + start * trees.dims, count * dims * sizeof(float))
+            descend(&trees, rows, dims, count, first_nodes, found)
+            memcpy(out + start, found, count * sizeof(int32_t))
+            start += count
+    finally:
+        release(&scratch)
+    return 0
 
 
-def weights(
-    const float[:, ::1] vectors, tuple tables, float[:, ::1] out, Py_ssize_t start, Py_ssize_t stop
-):
+cdef int find_weights(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
     """Write the soft weights of the vectors start..stop over all codes."""
-    cdef Trees trees = from_tables(tables)
+    cdef Trees trees = from_tables(arguments + 2)
+    cdef const float* vectors = <float*>arguments[0].data
+    cdef float* out = <float*>arguments[1].data
     cdef Py_ssize_t n_codes = trees.codes, count
     cdef Scratch scratch = Scratch(NULL)
     cdef Spreader spreader
     cdef float* rows
     cdef float* found
-    with nogil:
-        try:
-            open_spreader(&spreader, &scratch, &trees)
-            rows = take_floats(&scratch, GROUP_PIXELS * trees.dims + LANES)
-            found = take_floats(&scratch, GROUP_PIXELS * n_codes + LANES)
-            while start < stop:
-                count = min(stop - start, GROUP_PIXELS)
-                memcpy(rows, &vectors[start, 0], count * trees.dims * sizeof(float))
-                spread(&trees, 0, rows, count, &spreader)
-                transpose_matrix(
-                    <float*>spreader.leaves, GROUP_PIXELS, n_codes, count, found, n_codes, NULL
-                )
-                memcpy(&out[start, 0], found, count * n_codes * sizeof(float))
-                start += count
-        finally:
-            release(&scratch)
+    try:
+        open_spreader(&spreader, &scratch, &trees)
+        rows = take_floats(&scratch, GROUP_PIXELS * trees.dims + LANES)
+        found = take_floats(&scratch, GROUP_PIXELS * n_codes + LANES)
+        while start < stop:
+            count = min(stop - start, GROUP_PIXELS)
+            memcpy(rows, vectors + start * trees.dims, count * trees.dims * sizeof(float))
+            spread(&trees, 0, rows, count, &spreader)
+            transpose_matrix(
+                <float*>spreader.leaves, GROUP_PIXELS, n_codes, count, found, n_codes, NULL
+            )
+            memcpy(out + start * n_codes, found, count * n_codes * sizeof(float))
+            start += count
+    finally:
+        release(&scratch)
+    return 0
+
+
+histograms, codes, weights = export(count_rows), export(find_codes), export(find_weights)

@@ -1,8 +1,8 @@
 # Batches of grey images of any supported pixel type, and the grid of cells laid over them.
 
-cimport numpy as cnp
 from libc.stdint cimport uint8_t, uint16_t
 
+from arguments cimport Argument
 from convert cimport convert
 
 ctypedef fused sample_t:
@@ -23,15 +23,8 @@ cdef struct Band:
     Py_ssize_t bottom
 
 
-cdef inline Images as_images(cnp.ndarray array) noexcept:
-    """View a C-contiguous (H, W) or (N, H, W) array."""
-    cdef int ndim = cnp.PyArray_NDIM(array)
-    return Images(
-        cnp.PyArray_DATA(array),
-        cnp.PyArray_DIM(array, ndim - 2),
-        cnp.PyArray_DIM(array, ndim - 1),
-        cnp.PyArray_ITEMSIZE(array),
-    )
+cdef inline Images as_images(const Argument* array) noexcept nogil:
+    return Images(array.data, array.rows, array.columns, array.item_size)
 
 
 cdef inline bint next_band(

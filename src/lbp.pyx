@@ -5,17 +5,15 @@ then a fixed distance from its centre throughout the buffer, so every step is on
 the tile, which the compiler vectorises. The values that fall on the border are never read.
 """
 
-cimport numpy as cnp
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
+from arguments cimport Argument, export
 from convert cimport convert
 from image cimport Band, Images, as_images, cell_edge, cell_of, next_band, read_pixels, sample_t
 from lbp_labels cimport WORD_BITS, Method, pattern_t, relabel
 from lbp_points cimport add_point
 from scratch cimport Scratch, release, take
-
-cnp.import_array()
 
 cdef enum:
     TILE_BYTES = 16384
@@ -202,31 +200,28 @@ cdef int process_rows(const Job* job, Py_ssize_t start, Py_ssize_t stop) except 
     return 0
 
 
-cdef Job make_job(cnp.ndarray images, tuple plan, cnp.ndarray out):
-    cdef Job job
-    cdef cnp.ndarray corners, weights
-    corners, weights, job.reach, job.is_unit_octagon, job.method = plan
-    job.images = as_images(images)
-    job.points = cnp.PyArray_DIM(corners, 0)
-    job.corners = <int32_t*>cnp.PyArray_DATA(corners)
-    job.weights = <double*>cnp.PyArray_DATA(weights)
-    job.out = cnp.PyArray_DATA(out)
-    job.label_size = cnp.PyArray_ITEMSIZE(out)
-    job.grid_rows = job.grid_columns = job.bins = 0
-    return job
+cdef Job make_job(const Argument* arguments) noexcept nogil:
+    return Job(
+        images=as_images(arguments), out=arguments[1].data, label_size=arguments[1].item_size,
+        corners=<int32_t*>arguments[2].data, points=arguments[2].rows,
+        weights=<double*>arguments[3].data, reach=arguments[4].whole,
+        is_unit_octagon=arguments[5].whole, method=<Method>arguments[6].whole,
+        grid_rows=0, grid_columns=0, bins=0,
+    )
 
 
-def labels(cnp.ndarray images, tuple plan, cnp.ndarray out, Py_ssize_t start, Py_ssize_t stop):
+cdef int label_rows(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
     """Label the pixel rows start..stop of the batch."""
-    cdef Job job = make_job(images, plan, out)
-    with nogil:
-        process_rows(&job, start, stop)
+    cdef Job job = make_job(arguments)
+    return process_rows(&job, start, stop)
 
 
-def histograms(cnp.ndarray images, tuple plan, cnp.ndarray out, Py_ssize_t start, Py_ssize_t stop):
-    """Add the labels of the grid rows start..stop to `out`, int32 (..., rows, columns, bins)."""
-    cdef Job job = make_job(images, plan, out)
-    cdef cnp.npy_intp* shape = cnp.PyArray_DIMS(out) + cnp.PyArray_NDIM(out) - 3
-    job.grid_rows, job.grid_columns, job.bins = shape[0], shape[1], shape[2]
-    with nogil:
-        process_rows(&job, start, stop)
+cdef int count_rows(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    """Add the labels of the grid rows start..stop to the output, (..., rows, columns, bins)."""
+    cdef Job job = make_job(arguments)
+    job.grid_rows, job.grid_columns = arguments[1].planes, arguments[1].rows
+    job.bins = arguments[1].columns
+    return process_rows(&job, start, stop)
+
+
+labels, histograms = export(label_rows), export(count_rows)

@@ -1,9 +1,9 @@
 # Streams the local vector of each pixel, ring samples or an orientation histogram, row by row down
 # a strip of an image that is narrow enough for the first-level cache.
 
-cimport numpy as cnp
 from libc.stdint cimport int32_t
 
+from arguments cimport Argument
 from gradients cimport Gradients, allocate_gradients, filter_columns, sum_votes, vote
 from image cimport Images
 from rings cimport Rings, allocate_rings, sample_rings
@@ -21,23 +21,22 @@ cdef struct LocalVectors:
     Py_ssize_t columns
 
 
-cdef inline LocalVectors from_plan(object plan):
-    """Unpack a `Plan` of `kernels/_local.py`, which must outlive the result."""
+cdef inline LocalVectors from_layout(const Argument* layout) noexcept nogil:
+    """Unpack the five fields of a `Layout` of `kernels/_local.py`."""
     cdef LocalVectors local
-    cdef cnp.ndarray first, second
-    cdef Py_ssize_t size
-    local.is_rings, local.dims, size, first, second = plan
+    cdef Py_ssize_t size = layout[2].whole
+    local.is_rings, local.dims = layout[0].whole, layout[1].whole
     local.stride = local.dims
     if local.is_rings:
         local.rings.points, local.rings.reach = local.dims, size
         local.rings.far_target = False
-        local.rings.corners = <int32_t*>cnp.PyArray_DATA(first)
-        local.rings.weights = <float*>cnp.PyArray_DATA(second)
+        local.rings.corners = <int32_t*>layout[3].data
+        local.rings.weights = <float*>layout[4].data
     else:
         local.gradients.bins, local.gradients.block = local.dims, size
-        local.gradients.taps = cnp.PyArray_SIZE(first)
-        local.gradients.smoothing = <float*>cnp.PyArray_DATA(first)
-        local.gradients.derivative = <float*>cnp.PyArray_DATA(second)
+        local.gradients.taps = layout[3].size
+        local.gradients.smoothing = <float*>layout[3].data
+        local.gradients.derivative = <float*>layout[4].data
     return local
 
 

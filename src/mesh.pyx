@@ -9,6 +9,7 @@ from libc.math cimport isfinite
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
+from arguments cimport Argument, export
 from scratch cimport Scratch, release, take
 from simd cimport (
     DOUBLE_LANES, load_doubles, prefetch, sqrt_doubles, store_doubles, transpose_doubles, vdouble
@@ -105,16 +106,17 @@ cdef void areas_of_frame(
         first += count
 
 
-def areas(
-    const double[:, :, ::1] vertices, const int32_t[:, ::1] triangles,
-    const Py_ssize_t[::1] patch_edges, double[:, ::1] out, Py_ssize_t start, Py_ssize_t stop,
-):
-    """Write the areas in the frames start..stop, and return whether all vertices were finite.
+cdef int fill_frames(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    """Write the areas in the frames start..stop. Refuse vertices that are not finite.
 
-    With `patch_edges`, write the total area of each run of triangles between two edges.
+    With patch edges, write the total area of each run of triangles between two edges.
     """
-    cdef Mesh mesh = Mesh(3 * vertices.shape[1], triangles.shape[0], &triangles[0, 0])
-    cdef bint by_patch = patch_edges is not None, finite = True
+    cdef const double* vertices = <double*>arguments[0].data
+    cdef double* out = <double*>arguments[1].data
+    cdef Mesh mesh = Mesh(3 * arguments[0].rows, arguments[2].rows, <int32_t*>arguments[2].data)
+    cdef const Py_ssize_t* patch_edges = <Py_ssize_t*>arguments[3].data
+    cdef Py_ssize_t width = arguments[1].columns
+    cdef bint by_patch = patch_edges != NULL, finite = True
     cdef bint across_frames = (
         stop - start >= DOUBLE_LANES
         and mesh.count >= DOUBLE_LANES
@@ -124,29 +126,31 @@ def areas(
     cdef Scratch scratch = Scratch(NULL)
     cdef vdouble* lanes
     cdef double* rows = NULL
-    with nogil:
-        try:
-            lanes = <vdouble*>take(
-                &scratch, (mesh.size if across_frames else 9 * GATHERED) * sizeof(vdouble)
-            )
-            if by_patch:
-                rows = <double*>take(&scratch, frames * mesh.count * sizeof(double))
-            while start < stop:
-                start = min(start, stop - frames)
-                if not by_patch:
-                    rows = &out[start, 0]
-                if across_frames:
-                    areas_across_frames(&mesh, &vertices[start, 0, 0], lanes, rows)
-                else:
-                    areas_of_frame(&mesh, &vertices[start, 0, 0], lanes, rows)
-                finite &= isfinite(add_up(&vertices[start, 0, 0], frames * mesh.size)) != 0
-                for frame in range(frames if by_patch else 0):
-                    for patch in range(out.shape[1]):
-                        out[start + frame, patch] = add_up(
-                            rows + frame * mesh.count + patch_edges[patch],
-                            patch_edges[patch + 1] - patch_edges[patch],
-                        )
-                start += frames
-        finally:
-            release(&scratch)
-    return finite
+    try:
+        lanes = <vdouble*>take(
+            &scratch, (mesh.size if across_frames else 9 * GATHERED) * sizeof(vdouble)
+        )
+        if by_patch:
+            rows = <double*>take(&scratch, frames * mesh.count * sizeof(double))
+        while start < stop:
+            start = min(start, stop - frames)
+            if not by_patch:
+                rows = out + start * width
+            if across_frames:
+                areas_across_frames(&mesh, vertices + start * mesh.size, lanes, rows)
+            else:
+                areas_of_frame(&mesh, vertices + start * mesh.size, lanes, rows)
+            finite &= isfinite(add_up(vertices + start * mesh.size, frames * mesh.size)) != 0
+            for frame in range(frames if by_patch else 0):
+                for patch in range(width):
+                    out[(start + frame) * width + patch] = add_up(
+                        rows + frame * mesh.count + patch_edges[patch],
+                        patch_edges[patch + 1] - patch_edges[patch],
+                    )
+            start += frames
+    finally:
+        release(&scratch)
+    return not finite
+
+
+areas = export(fill_frames)

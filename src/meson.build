@@ -4,7 +4,7 @@ if not cc.compiles('typedef float v __attribute__((vector_size(16)));', name: 'v
 endif
 
 package = 'faceage_core._native'
-folder = 'faceage_core/_native'
+module = {'subdir': 'faceage_core/_native', 'install': true, 'limited_api': '3.11'}
 
 numpy = declare_dependency(
   compile_args: [
@@ -18,7 +18,7 @@ runtime = custom_target(
   output: 'cython_runtime.c',
   command: [meson.get_compiler('cython').cmd_array(), '-3', '--generate-shared=@OUTPUT@'],
 )
-py.extension_module('cython_runtime', runtime, subdir: folder, install: true)
+py.extension_module('cython_runtime', runtime, kwargs: module)
 
 cython_args = [
   '--shared=' + package + '.cython_runtime',
@@ -29,7 +29,9 @@ cython_args = [
 ]
 
 # Neither flag changes a result; both let loops with square roots and comparisons vectorise.
-c_args = cc.get_supported_arguments('-fno-math-errno', '-fno-trapping-math')
+c_args = ['-fno-math-errno', '-fno-trapping-math']
+# Kernels pass constants to inline functions so that loops unroll, which needs them really inlined.
+c_args += '-DCYTHON_INLINE=inline __attribute__((always_inline))'
 
 levels = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
@@ -41,9 +43,8 @@ endif
 
 fused_multiply_add = ['-ffp-contract=fast']
 same_codes = ['-ffp-contract=off', '-funroll-loops']  # unfused, so alike on every level
-always_inline = ['-DCYTHON_INLINE=inline __attribute__((always_inline))']
 families = {
-  'bif': fused_multiply_add + always_inline,
+  'bif': fused_multiply_add,
   'bounds': [],
   'chain': fused_multiply_add,
   'closest': fused_multiply_add,
@@ -59,19 +60,29 @@ families = {
   'volumes': same_codes,
 }
 
-py.extension_module('cpu', 'cpu.pyx', subdir: folder, install: true)
+py.extension_module('cpu', 'cpu.pyx', kwargs: module)
+py.extension_module(
+  'calls',
+  'calls.pyx',
+  cython_args: cython_args + ['-I' + meson.project_source_root()],
+  dependencies: numpy,
+  kwargs: module,
+)
 
 foreach level, level_args : levels
   foreach family, family_args : families
     name = family + '_' + level
+    flags = []
+    foreach flag : c_args + level_args + family_args
+      is_wrapped = cc.get_argument_syntax() == 'msvc' and not flag.startswith('-D')
+      flags += is_wrapped ? '/clang:' + flag : flag
+    endforeach
     py.extension_module(
       name,
       family + '.pyx',
       cython_args: cython_args + ['--module-name', package + '.' + name],
-      c_args: c_args + level_args + family_args,
-      dependencies: numpy,
-      subdir: folder,
-      install: true,
+      c_args: flags,
+      kwargs: module,
     )
   endforeach
 endforeach

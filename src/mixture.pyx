@@ -2,7 +2,10 @@
 
 from libc.math cimport M_PI, sqrt
 
-from clouds cimport Cloud, Descent, Mapping, describe, first_mapping, step, write_out
+from arguments cimport Argument, export
+from clouds cimport (
+    Cloud, Descent, Mapping, cloud_of, descent_of, describe, first_mapping, step, write_out
+)
 from scratch cimport Scratch, release, take, take_floats
 from simd cimport (
     LANES, first_lanes, padded, power_of_two, splat, sum_lanes, vectors_for, vfloat, vmax, vmin
@@ -173,35 +176,33 @@ cdef double mean_density(
     return mass / scores.count
 
 
-def fit(
-    const double[:, ::1] points, const double[:, ::1] templates, const Py_ssize_t[:, ::1] ranges,
-    tuple options, double[:, ::1] out, Py_ssize_t start, Py_ssize_t stop,
-):
-    """Like `closest.fit`; the last column of `out` is the mean density."""
-    cdef Descent descent
+cdef int run_fits(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    """A row of the output is the two scales, the two shifts and the mean density."""
+    cdef Descent descent = descent_of(arguments)
     cdef Cloud own, others
     cdef Scratch scratch = Scratch(NULL)
     cdef Mapping mapping, gradient
     cdef Planes scores
     cdef Component* mixture
-    cdef Py_ssize_t size, rounds, i, epoch
-    size, rounds, descent.epochs, descent.learning_rate, descent.min_spread = options
-    with nogil:
-        for i in range(start, stop):
-            own = describe(&points[ranges[i, 0], 0], ranges[i, 1])
-            others = describe(&templates[ranges[i, 2], 0], ranges[i, 3])
-            mapping = first_mapping(&others)
-            try:
-                mixture = learn(&others, size, rounds, &scratch)
-                fill(&scores, &own, own.spread[0], own.spread[1], &scratch)
-                for epoch in range(descent.epochs):
-                    mean_density(&scores, mixture, size, &mapping, &gradient)
-                    step(&mapping, &gradient, &descent, epoch, &others)
-                out[i, 4] = mean_density(&scores, mixture, size, &mapping, &gradient)
-                out[i, 4] /= others.unit ** 2
-            finally:
-                release(&scratch)
-            write_out(&mapping, &own, &others, &out[i, 0])
+    cdef double* out
+    cdef Py_ssize_t size = arguments[7].whole, rounds = arguments[8].whole, i, epoch
+    for i in range(start, stop):
+        own, others = cloud_of(arguments, i, False), cloud_of(arguments, i, True)
+        mapping, out = first_mapping(&others), <double*>arguments[1].data + 5 * i
+        try:
+            mixture = learn(&others, size, rounds, &scratch)
+            fill(&scores, &own, own.spread[0], own.spread[1], &scratch)
+            for epoch in range(descent.epochs):
+                mean_density(&scores, mixture, size, &mapping, &gradient)
+                step(&mapping, &gradient, &descent, epoch, &others)
+            out[4] = mean_density(&scores, mixture, size, &mapping, &gradient) / others.unit ** 2
+        finally:
+            release(&scratch)
+        write_out(&mapping, &own, &others, out)
+    return 0
+
+
+fit = export(run_fits)
 
 
 def components(const double[:, ::1] points, Py_ssize_t rounds, double[:, ::1] out):

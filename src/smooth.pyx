@@ -5,6 +5,8 @@ A long signal goes in pieces that stay in the cache. They overlap by the smoothe
 
 from libc.string cimport memcpy
 
+from arguments cimport Argument, export
+
 cdef enum:
     PIECE = 512
     REACH = 16  # at least twice 2 + 2 + 1 + 1, and the end rule's two more
@@ -76,9 +78,14 @@ cdef void smooth_twice(const double* y, Py_ssize_t length, double* out) noexcept
         done = first + end
 
 
-def smooth(const double[:, ::1] signals, double[:, ::1] out, Py_ssize_t start, Py_ssize_t stop):
-    """Fill the rows start..stop."""
-    cdef Py_ssize_t row
-    with nogil:
-        for row in range(start, stop):
-            smooth_twice(&signals[row, 0], signals.shape[1], &out[row, 0])
+cdef int smooth_rows(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    cdef Py_ssize_t length = arguments[0].columns, row
+    for row in range(start, stop):
+        smooth_twice(
+            <double*>arguments[0].data + row * length, length,
+            <double*>arguments[1].data + row * length,
+        )
+    return 0
+
+
+smooth = export(smooth_rows)

@@ -1,9 +1,9 @@
 # Hard and soft descent of PCA trees. The root is node 1, and the children of n are 2n and 2n + 1,
 # so code c is node `codes + c`.
 
-cimport numpy as cnp
 from libc.stdint cimport int32_t
 
+from arguments cimport Argument
 from scratch cimport Scratch, take_floats
 from simd cimport (
     LANES, first_lane, load, padded, power_of_two, splat, store, sum_each, transpose_matrix,
@@ -41,17 +41,12 @@ cdef struct Spreader:
     vfloat* leaves
 
 
-cdef inline Trees from_tables(tuple tables):
-    """Unpack `PCATree.tables`, which must outlive the result."""
-    cdef Trees trees
-    cdef cnp.ndarray directions, splits
-    trees.codes, trees.dims, directions, splits = tables
-    trees.count = cnp.PyArray_DIM(directions, 0)
-    trees.nodes = cnp.PyArray_DIM(directions, 1)
-    trees.stride = cnp.PyArray_DIM(directions, 2)
-    trees.directions = <float*>cnp.PyArray_DATA(directions)
-    trees.splits = <Split*>cnp.PyArray_DATA(splits)
-    return trees
+cdef inline Trees from_tables(const Argument* tables) noexcept nogil:
+    """Unpack the four of `PCATree.tables`."""
+    return Trees(
+        count=tables[2].planes, codes=tables[0].whole, dims=tables[1].whole, nodes=tables[2].rows,
+        stride=tables[2].columns, directions=<float*>tables[2].data, splits=<Split*>tables[3].data,
+    )
 
 
 cdef inline void step_down(

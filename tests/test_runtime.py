@@ -112,3 +112,46 @@ def test_a_containers_quota_is_read(tmp_path, files, cpus):
 def test_bad_worker_counts_are_refused(portrait, workers):
     with pytest.raises(ValueError, match="workers"):
         kernels.lbp(portrait, workers=workers)
+
+
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_joblibs_processes_do_not_each_take_every_core(backend):
+    code = f"""
+import joblib
+jobs = [joblib.delayed(kernels._threads.default_workers)()] * 2
+print(joblib.Parallel(max(joblib.cpu_count(), 2), {backend!r})(jobs))
+"""
+    assert python(code).stdout == "[1, 1]\n"
+
+
+def test_callers_that_fill_the_cores_get_no_helpers(monkeypatch):
+    def inner(start, stop):
+        meeting.wait()
+        threads = _threads.run(lambda *_: threading.current_thread(), (), 100, 1e9, None)
+        meeting.wait()
+        return set(threads) == {threading.current_thread()}
+
+    monkeypatch.setattr(_threads, "default_workers", lambda: 2)
+    meeting = threading.Barrier(2, timeout=20)
+    assert _threads.run(inner, (), 2, 1e9, None) == [True, True]
+    assert _threads.count_workers(None, 1e9) == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_stops_a_long_batch_early(workers):
+    code = f"""
+import os, signal, threading, time, numpy as np
+signal.signal(signal.SIGINT, signal.default_int_handler)
+out = np.full((20_000, sum(kernels.bif_cells((30, 30))) * 16), -1, np.float32)
+def interrupt():
+    while out[0, 0] < 0:
+        time.sleep(0.001)
+    os.kill(os.getpid(), signal.SIGINT)
+threading.Thread(target=interrupt).start()
+try:
+    kernels.bif(np.zeros((20_000, 30, 30), np.uint8), out=out, workers={workers})
+except KeyboardInterrupt:
+    print((out[:, 0] >= 0).mean())
+"""
+    assert 0 < float(python(code).stdout) < 0.25

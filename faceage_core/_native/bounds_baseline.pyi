@@ -1,5 +1,3 @@
-from typing import Any
-
-from numpy.typing import NDArray
-
-def within(array: NDArray[Any], limit: float) -> bool: ...
+# Entries for `calls`.
+floats: object
+indices: object

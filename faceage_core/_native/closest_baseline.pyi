@@ -1,12 +1,2 @@
-import numpy as np
-from numpy.typing import NDArray
-
-def fit(
-    points: NDArray[np.float64],
-    templates: NDArray[np.float64],
-    ranges: NDArray[np.intp],
-    options: tuple[int, int, float, float],
-    out: NDArray[np.float64],
-    start: int,
-    stop: int,
-) -> None: ...
+# Entries for `calls`.
+fit: object

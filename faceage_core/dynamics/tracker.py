@@ -98,7 +98,9 @@ class SurfaceTracker:
         parallax -= parallax[0]
         corners = self._bent(self._rest, self._rest_units, amounts)[:, list(LIP_CORNERS)]
         lips = np.linalg.norm(np.diff(corners, axis=1), axis=2)
-        smile = (lips - lips[0]) / np.sqrt(np.sum((lips - lips[0]) ** 2) + len(lips) * _LIP_DOUBT**2)
+        smile = (lips - lips[0]) / np.sqrt(
+            np.sum((lips - lips[0]) ** 2) + len(lips) * _LIP_DOUBT**2
+        )
         unexplained = parallax - smile @ (smile.T @ parallax)
         depths = np.einsum("tua,ta->u", amounts, unexplained)
         depths /= np.vdot(unexplained, parallax) + _DEPTH_DOUBT * len(lips)

@@ -97,7 +97,7 @@ class EncodedFeatures(GridFeatures):
         return faces
 
     def _learn_codes(self, images: NDArray[Any], random: np.random.RandomState) -> None:
-        plan = self._local().plan()
+        layout = self._local().layout()
         rows, columns = self.grid if self.per_patch else (1, 1)
         wanted = _VECTORS_PER_CODE * whole_number("n_codes", self.n_codes, 2, MOST_CODES)
         wanted = wanted if self.per_patch else max(wanted, _SHARED_VECTORS)
@@ -108,14 +108,16 @@ class EncodedFeatures(GridFeatures):
             pairwise(np.arange(columns + 1) * width // columns),
         )
         cells = [np.add.outer(np.arange(*y) * width, np.arange(*x)).ravel() for y, x in spans]
-        samples = np.empty((len(cells), len(images), each, plan.dims), np.float32)
+        samples = np.empty((len(cells), len(images), each, layout.dims), np.float32)
         generator = np.random.default_rng(random.randint(2**31 - 1))
         for index, image in enumerate(images):
-            vectors = local_vectors(self._prepare(image[None]), plan, 1).reshape(-1, plan.dims)
+            vectors = local_vectors(self._prepare(image[None]), layout, None, 1).reshape(
+                -1, layout.dims
+            )
             samples[:, index] = vectors[[generator.choice(cell, each, False) for cell in cells]]
         trees = (rows, columns) if self.per_patch else ()
         self.tree_ = kernels.fit_tree(
-            samples.reshape(*trees, -1, plan.dims), self.n_codes, workers=self._workers
+            samples.reshape(*trees, -1, layout.dims), self.n_codes, workers=self._workers
         )
 
     def _count(self, images: NDArray[Any], workers: int | None) -> NDArray[Any]:

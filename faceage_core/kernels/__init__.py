@@ -1,12 +1,17 @@
 """Vectorised, threaded kernels. Importing them loads NumPy and nothing else heavy.
 
 Image kernels take one grey image (H, W) or a batch (N, H, W). Every kernel releases the GIL, and
-`workers` sets its number of threads without changing its result.
+`workers` sets its number of threads without changing its result. `out` takes an array for it.
 """
 
+from faceage_core.kernels._dispatch import (  # first: it explains a missing build
+    CPU_LEVEL,
+    CPU_LEVELS,
+)
+
+# isort: split
 from faceage_core.kernels._bif import bif, bif_cells
 from faceage_core.kernels._chain import chain_marginals
-from faceage_core.kernels._dispatch import CPU_LEVEL, CPU_LEVELS
 from faceage_core.kernels._encode import tree_codes, tree_histograms, tree_weights
 from faceage_core.kernels._gaze_fits import (
     ClosestFit,
@@ -20,6 +25,7 @@ from faceage_core.kernels._latent import JointChoice, joint_inference
 from faceage_core.kernels._lbp import lbp, lbp_histograms
 from faceage_core.kernels._local import Gradients, Rings, orientation_histograms, ring_samples
 from faceage_core.kernels._mesh import patch_deformation, triangle_areas
+from faceage_core.kernels._plans import Plan, plan
 from faceage_core.kernels._smooth import smooth_4253h_twice
 from faceage_core.kernels._tree import PCATree, fit_tree
 from faceage_core.kernels._volumes import lbp_top, vlbp
@@ -33,6 +39,7 @@ __all__ = [
     "Mixture",
     "MixtureFit",
     "PCATree",
+    "Plan",
     "Rings",
     "bif",
     "bif_cells",
@@ -47,6 +54,7 @@ __all__ = [
     "mixture_fit",
     "orientation_histograms",
     "patch_deformation",
+    "plan",
     "ring_samples",
     "smooth_4253h_twice",
     "tree_codes",

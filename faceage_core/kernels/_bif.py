@@ -1,5 +1,6 @@
 """Biologically inspired features."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -7,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels import _dispatch
+from faceage_core.kernels._calls import execute
 from faceage_core.kernels._checks import grey_images, whole_number
-from faceage_core.kernels._threads import run
 
 # Guo et al.'s filters of sides 5, 7, ..., 35. Each band is two of them.
 SIGMAS = (2.0, 2.8, 3.6, 4.5, 5.4, 6.3, 7.3, 8.2, 9.2, 10.2, 11.3, 12.3, 13.4, 14.6, 15.8, 17.0)
@@ -81,7 +82,12 @@ def bif_cells(shape: tuple[int, ...], bands: int = 8) -> list[int]:
 
 
 def bif(
-    images: ArrayLike, bands: int = 8, orientations: int = 16, *, workers: int | None = None
+    images: ArrayLike,
+    bands: int = 8,
+    orientations: int = 16,
+    *,
+    out: NDArray[np.float32] | None = None,
+    workers: int | None = None,
 ) -> NDArray[np.float32]:
     """Describe images by biologically inspired features (Guo, Mu, Fu and Huang 2009).
 
@@ -96,7 +102,7 @@ def bif(
     images : (H, W) or (N, H, W) grey images
     bands : from 1 to 8
     orientations : spread over 180 degrees; up to 64
-    workers : threads; by default as many as help
+    out, workers : an array for the result, and threads; by default as many as help
 
     Returns
     -------
@@ -106,9 +112,6 @@ def bif(
     bank = _bank(bands, orientations)
     *batch, height, width = pixels.shape
     cells = sum(bif_cells((height, width), bands))
-    out = np.empty((*batch, orientations * cells), np.float32)
-    if out.size:
-        stack = out.reshape(-1, orientations, cells)
-        cost = 1.5 * pixels.size * bands * orientations
-        run(_dispatch.bif.describe, (pixels, *bank, stack), len(stack) * bands, cost, workers)
-    return out
+    cost = 1.5 * pixels.size * bands * orientations
+    work = ((*batch, orientations * cells), np.float32, math.prod(batch) * bands, cost, 1, False)
+    return execute(_dispatch.bif.describe, pixels, (*bank, orientations), work, out, workers)

@@ -1,11 +1,13 @@
 """Marginals of a chain of discrete states."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels import _dispatch
+from faceage_core.kernels._calls import Refused, execute
 from faceage_core.kernels._checks import finite_array, indices
-from faceage_core.kernels._threads import run
 
 
 def chain_marginals(
@@ -13,6 +15,7 @@ def chain_marginals(
     transitions: ArrayLike,
     links: ArrayLike | None = None,
     *,
+    out: NDArray[np.float64] | None = None,
     workers: int | None = None,
 ) -> NDArray[np.float64]:
     """Return each frame's chance of each state, given all frames (Demirkus et al. 2012, eq. 1-3).
@@ -25,7 +28,7 @@ def chain_marginals(
     evidence : (frames, states), or (..., frames, states) for a batch of chains
     transitions : (states, states), from the row's state to the column's; or (kinds, states, states)
     links : (frames - 1,), each step's kind of transition; by default the only one, or each in turn
-    workers : threads for a batch; by default as many as help
+    out, workers : an array for the result, and threads for a batch; by default as many as help
 
     Returns
     -------
@@ -38,32 +41,21 @@ def chain_marginals(
             "evidence must be (..., frames, states) and transitions (..., states, states), not"
             f" {seen.shape} and {steps.shape}"
         )
-    out = np.empty_like(seen)
-    if not out.size:
-        return out
-    *_, frames, states = seen.shape
-    steps = steps.reshape(-1, states, states)
+    *batch, frames, states = seen.shape
+    count, kinds = max(frames - 1, 0), math.prod(steps.shape[:-2])
     if links is None:
-        links = np.zeros(frames - 1, int) if len(steps) == 1 else np.arange(len(steps))
-    kinds = indices("links", links, 0, len(steps) - 1)
-    if kinds.shape != (frames - 1,):
+        order = np.zeros(count, np.int32) if kinds == 1 else np.arange(kinds, dtype=np.int32)
+    else:
+        order = indices("links", links, 0, kinds - 1)
+    if order.shape != (count,):
+        raise ValueError(f"{frames} frames need {count} links or transitions, not {order.size}")
+    work = (seen.shape, np.float64, math.prod(batch), seen.size * (states / 16 + 2), 1, False)
+    try:
+        return execute(_dispatch.chain.marginals, seen, (steps, order), work, out, workers)
+    except Refused as refusal:
+        (status,) = refusal.args
         raise ValueError(
-            f"{frames} frames need {frames - 1} links or transitions, not {kinds.size}"
-        )
-    leasts = steps.min(axis=(1, 2))
-    if seen.min() < 0 or leasts.min(initial=0) < 0:
-        raise ValueError("evidence and transitions must not be negative; they are not logarithms")
-
-    chains = seen.reshape(-1, frames, states)
-    arguments = (chains, steps, leasts, kinds if frames > 1 else np.zeros(1, np.int32))
-    cost = seen.size * (states / 16 + 2)
-    failures = run(
-        _dispatch.chain.marginals,
-        (*arguments, out.reshape(chains.shape)),
-        len(chains),
-        cost,
-        workers,
-    )
-    if max(failures) >= 0:
-        raise ValueError(f"every path through frame {max(failures)} has a weight of zero")
-    return out
+            f"every path through frame {status - 2} has a weight of zero"
+            if status > 1
+            else "evidence and transitions must not be negative; they are not logarithms"
+        ) from None

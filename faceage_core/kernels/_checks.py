@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from faceage_core._native.calls import call
 from faceage_core.kernels import _dispatch
 
 # Kernels add up squares in single precision, which must not overflow.
@@ -45,13 +46,13 @@ def packed(array: NDArray[Any], dtype: type[np.generic] | np.dtype[Any]) -> NDAr
 
 def indices(name: str, values: ArrayLike, least: int, most: int) -> NDArray[np.int32]:
     array = np.asarray(values)
-    if array.size:
-        if array.dtype.kind not in "iu":
-            raise ValueError(f"{name} must hold whole numbers, not {array.dtype}")
-        for extreme in (array.min(), array.max()):
-            if not least <= extreme <= most:
-                raise ValueError(f"index {extreme} in {name} is out of range {least} to {most}")
-    return packed(array, np.int32)
+    if array.size and array.dtype.kind not in "iu":
+        raise ValueError(f"{name} must hold whole numbers, not {array.dtype}")
+    out, lowest = np.empty(array.shape, np.int32), 0 if array.dtype.kind == "u" else least
+    if call(_dispatch.bounds.indices, (packed(array, np.int64), out, lowest, most), 0, array.size):
+        worst = array.min() if array.min() < least else array.max()
+        raise ValueError(f"index {worst} in {name} is out of range {least} to {most}")
+    return out
 
 
 def finite_array(
@@ -60,7 +61,7 @@ def finite_array(
     array = real_array(name, values)
     # Doubles are narrowed only after the check, since they might overflow.
     array = packed(array, np.float64 if array.dtype.itemsize > 4 else dtype)
-    if not _dispatch.bounds.within(array, largest):
+    if call(_dispatch.bounds.floats, (array, float(largest)), 0, array.size):
         worst = array.flat[np.abs(array).argmax()]
         found = "NaN" if np.isnan(worst) else f"{worst:g}"
         raise ValueError(f"{name} must be finite and within ±{largest:g}, but hold {found}")

@@ -1,14 +1,15 @@
 """Encoding with a fitted PCA tree."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels import _dispatch
+from faceage_core.kernels._calls import execute
 from faceage_core.kernels._checks import finite_array, grey_images, grid_shape
 from faceage_core.kernels._local import Gradients, Rings
-from faceage_core.kernels._threads import run
 from faceage_core.kernels._tree import PCATree
 
 _DEFAULT_RINGS = Rings()
@@ -35,18 +36,25 @@ def _vector_cost(tree: PCATree, soft: bool) -> float:
 
 
 def tree_codes(
-    vectors: ArrayLike, tree: PCATree, *, workers: int | None = None
+    vectors: ArrayLike,
+    tree: PCATree,
+    *,
+    out: NDArray[np.int32] | None = None,
+    workers: int | None = None,
 ) -> NDArray[np.int32]:
     """Hard encoding: return the leaf that each of the (..., dims) vectors reaches, as (...)."""
     data = _vectors_for(tree, vectors)
-    out = np.empty(data.shape[:-1], np.int32)
-    arguments = (data.reshape(-1, tree.dims), tree.tables, out.reshape(-1))
-    run(_dispatch.encode.codes, arguments, out.size, out.size * _vector_cost(tree, False), workers)
-    return out
+    count = data.size // tree.dims
+    work = (data.shape[:-1], np.int32, count, count * _vector_cost(tree, False), 1, False)
+    return execute(_dispatch.encode.codes, data, tree.tables, work, out, workers)
 
 
 def tree_weights(
-    vectors: ArrayLike, tree: PCATree, *, workers: int | None = None
+    vectors: ArrayLike,
+    tree: PCATree,
+    *,
+    out: NDArray[np.float32] | None = None,
+    workers: int | None = None,
 ) -> NDArray[np.float32]:
     """Soft encoding: share each of the (..., dims) vectors among all leaves, as (..., n_codes).
 
@@ -54,11 +62,9 @@ def tree_weights(
     projection (Alnajar 2016, section 2.4.2). A vector's weights add up to one.
     """
     data = _vectors_for(tree, vectors)
-    out = np.empty((*data.shape[:-1], tree.n_codes), np.float32)
-    count = data.size // tree.dims
-    arguments = (data.reshape(count, tree.dims), tree.tables, out.reshape(count, tree.n_codes))
-    run(_dispatch.encode.weights, arguments, count, count * _vector_cost(tree, True), workers)
-    return out
+    count, shape = data.size // tree.dims, (*data.shape[:-1], tree.n_codes)
+    work = (shape, np.float32, count, count * _vector_cost(tree, True), 1, False)
+    return execute(_dispatch.encode.weights, data, tree.tables, work, out, workers)
 
 
 def tree_histograms(
@@ -68,6 +74,7 @@ def tree_histograms(
     local: Rings | Gradients = _DEFAULT_RINGS,
     soft: bool = True,
     *,
+    out: NDArray[np.float32] | None = None,
     workers: int | None = None,
 ) -> NDArray[np.float32]:
     """Encode the local vector of every pixel and sum the codes in each cell of a grid.
@@ -82,21 +89,25 @@ def tree_histograms(
     grid : (rows, columns); cell row i starts at pixel row `i * H // rows`
     local : the local vectors that the tree was fitted on
     soft : share each pixel among all codes, or give it to one
-    workers : threads; by default as many as help
+    out, workers : an array for the result, and threads; by default as many as help
 
     Returns
     -------
     (..., rows, columns, n_codes); each histogram adds up to its cell's number of pixels.
     """
     pixels = grey_images(images)
-    rows, columns = grid = grid_shape(grid, pixels)
+    grid = grid_shape(grid, pixels)
     if not isinstance(local, Rings | Gradients):
         raise ValueError(f"local must be Rings(...) or Gradients(...), not {local!r}")
-    plan = local.plan()
-    _check_tree(tree, plan.dims, grid)
-    out = np.zeros((*pixels.shape[:-2], rows, columns, tree.n_codes), np.float32)
-    batch = out if pixels.ndim == 3 else out[None]
-    arguments = (pixels, plan, tree.tables, bool(soft), batch)
-    cost = pixels.size * _vector_cost(tree, soft)
-    run(_dispatch.encode.histograms, arguments, len(batch) * rows, cost, workers)
-    return out
+    layout, shape = local.layout(), (*pixels.shape[:-2], *grid, tree.n_codes)
+    _check_tree(tree, layout.dims, grid)
+    work = (
+        shape,
+        np.float32,
+        math.prod(shape[:-2]),
+        pixels.size * _vector_cost(tree, soft),
+        1,
+        True,
+    )
+    settings = (*tree.tables, *layout, bool(soft))
+    return execute(_dispatch.encode.histograms, pixels, settings, work, out, workers)

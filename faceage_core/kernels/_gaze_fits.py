@@ -1,14 +1,14 @@
 """Matching a gaze pattern to other people's, by the K closest points or by a Gaussian mixture."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels import _dispatch
+from faceage_core.kernels._calls import execute
 from faceage_core.kernels._checks import finite_array, real_number, whole_number
-from faceage_core.kernels._threads import run
 
 PointSets = ArrayLike | Sequence[ArrayLike]
 
@@ -53,7 +53,7 @@ def _joined(name: str, sets: Any) -> tuple[NDArray[np.float64], list[int], bool]
         raise ValueError(f"{name} must have shape (n, 2) or (fits, n, 2), not {array.shape}")
     if array.ndim == 2:
         return array, [len(array)], False
-    return array.reshape(-1, 2), [array.shape[1]] * len(array), True
+    return array, [array.shape[1]] * len(array), True
 
 
 def k_closest_fit(
@@ -82,7 +82,7 @@ def k_closest_fit(
     min_spread : the least spread of the mapped points, as a share of the templates'
     workers : threads; by default as many as help
     """
-    options = (whole_number("k", k, 1, 1024), *_descent(epochs, learning_rate, min_spread))
+    options = (*_descent(epochs, learning_rate, min_spread), whole_number("k", k, 1, 1024))
     return ClosestFit(*_fit(_dispatch.closest.fit, points, templates, "k", options, workers))
 
 
@@ -103,7 +103,7 @@ def mixture_fit(
     logarithm of the points' mean density, in steps no longer than the learning rate. The rest
     is as in `k_closest_fit`.
     """
-    options = (*_mixture(components, rounds), *_descent(epochs, learning_rate, min_spread))
+    options = (*_descent(epochs, learning_rate, min_spread), *_mixture(components, rounds))
     return MixtureFit(
         *_fit(_dispatch.mixture.fit, points, templates, "components", options, workers)
     )
@@ -139,17 +139,17 @@ def _descent(epochs: int, learning_rate: float, min_spread: float) -> tuple[int,
 
 
 def _fit(
-    kernel: Callable[..., None],
+    entry: object,
     points: PointSets,
     templates: PointSets,
     first_option: str,
     options: tuple[Any, ...],
     workers: int | None,
 ) -> tuple[NDArray[np.float64], ...]:
-    """Run either kernel. Its first option is also the fewest templates that it takes."""
+    """Run either kernel. The option after the descent is also the fewest templates it takes."""
     own, sizes, own_is_batch = _joined("points", points)
     others, template_sizes, others_is_batch = _joined("templates", templates)
-    fewest, epochs = options[0], options[-3]
+    fewest, epochs = options[3], options[0]
     if own_is_batch and others_is_batch and len(sizes) != len(template_sizes):
         raise ValueError(f"{len(sizes)} sets of points, but {len(template_sizes)} of templates")
     if 0 in sizes:
@@ -160,14 +160,16 @@ def _fit(
         )
 
     fits = len(sizes) if own_is_batch else len(template_sizes)
-    ranges = np.zeros((fits, 4), np.intp)
-    ranges[:, 1], ranges[:, 3] = sizes, template_sizes
-    if own_is_batch:
-        ranges[1:, 0] = np.cumsum(sizes[:-1])
-    if others_is_batch:
-        ranges[1:, 2] = np.cumsum(template_sizes[:-1])
-    out = np.empty((fits, 5))
+    if own_is_batch or others_is_batch:
+        ranges = np.zeros((fits, 4), np.intp)
+        ranges[:, 1], ranges[:, 3] = sizes, template_sizes
+        if own_is_batch:
+            ranges[1:, 0] = np.cumsum(sizes[:-1])
+        if others_is_batch:
+            ranges[1:, 2] = np.cumsum(template_sizes[:-1])
+    else:
+        ranges = np.array([0, *sizes, 0, *template_sizes], np.intp)
     cost = fits * (epochs + 10) * (max(sizes, default=0) + 16) * 10
-    run(kernel, (own, others, ranges, options, out), fits, cost, workers)
-    result = out if own_is_batch or others_is_batch else out[0]
+    work = ((*ranges.shape[:-1], 5), np.float64, fits, cost, 1, False)
+    result = execute(entry, own, (others, ranges, *options), work, None, workers)
     return result[..., :2], result[..., 2:4], result[..., 4][()]

@@ -1,5 +1,6 @@
 """Local binary patterns."""
 
+import math
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -7,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels import _dispatch
+from faceage_core.kernels._calls import execute
 from faceage_core.kernels._checks import grey_images, grid_shape, real_number, whole_number
 from faceage_core.kernels._circle import bilinear_taps, circle_offsets
-from faceage_core.kernels._threads import run
 
 _METHODS = ("default", "ror", "uniform", "nri_uniform")  # in the order of src/lbp_labels.pxd
 _MOST_BINS = 2**26  # of one image
 
 
 class _Operator(NamedTuple):
-    plan: tuple[Any, ...]
+    settings: tuple[Any, ...]
     labels: int
     dtype: np.dtype[Any]
     pixel_cost: float
@@ -32,14 +33,14 @@ def labelling(points: int, method: str) -> tuple[int, int, int]:
     return points, _METHODS.index(method), uniform_labels.get(method, 2**points)
 
 
-def empty_histograms(batch: tuple[int, ...], grid: tuple[int, int], bins: int) -> NDArray[np.int32]:
+def histogram_shape(grid: tuple[int, int], bins: int) -> tuple[int, int, int]:
     rows, columns = grid
     if rows * columns * bins > _MOST_BINS:
         raise ValueError(
             f"{rows} x {columns} cells of {bins} bins are more than {_MOST_BINS} bins an image;"
             " use fewer points or cells, or a uniform method"
         )
-    return np.zeros((*batch, rows, columns, bins), np.int32)
+    return rows, columns, bins
 
 
 @lru_cache(maxsize=64, typed=True)
@@ -63,6 +64,7 @@ def lbp(
     radius: float = 1.0,
     method: str = "default",
     *,
+    out: NDArray[Any] | None = None,
     workers: int | None = None,
 ) -> NDArray[np.unsignedinteger[Any]]:
     """Label every pixel with its local binary pattern (Ojala, Pietikäinen and Mäenpää 2002).
@@ -77,18 +79,23 @@ def lbp(
     points : up to 32, or 256 for the two uniform methods
     radius : in pixels
     method : "default", "ror", "uniform" or "nri_uniform"
-    workers : threads; by default as many as help
+    out, workers : an array for the result, and threads; by default as many as help
 
     Returns
     -------
     Labels in the shape of `images`, of the smallest unsigned type that holds them.
     """
     pixels = grey_images(images)
-    plan, _, dtype, pixel_cost = _operator(points, radius, method)
-    out = np.empty(pixels.shape, dtype)
-    rows = pixels.size // (pixels.shape[-1] or 1)
-    run(_dispatch.lbp.labels, (pixels, plan, out), rows, pixels.size * pixel_cost, workers)
-    return out
+    settings, _, dtype, pixel_cost = _operator(points, radius, method)
+    work = (
+        pixels.shape,
+        dtype,
+        pixels.size // (pixels.shape[-1] or 1),
+        pixels.size * pixel_cost,
+        1,
+        False,
+    )
+    return execute(_dispatch.lbp.labels, pixels, settings, work, out, workers)
 
 
 def lbp_histograms(
@@ -98,6 +105,7 @@ def lbp_histograms(
     radius: float = 1.0,
     method: str = "nri_uniform",
     *,
+    out: NDArray[np.int32] | None = None,
     workers: int | None = None,
 ) -> NDArray[np.int32]:
     """Count the labels of `lbp` in each cell of a grid, without storing them.
@@ -109,9 +117,7 @@ def lbp_histograms(
     (..., rows, columns, bins) counts, in which bin b is label b.
     """
     pixels = grey_images(images)
-    rows, columns = grid_shape(grid, pixels)
-    plan, bins, _, pixel_cost = _operator(points, radius, method)
-    out = empty_histograms(pixels.shape[:-2], (rows, columns), bins)
-    cost = pixels.size * (pixel_cost + 0.4)
-    run(_dispatch.lbp.histograms, (pixels, plan, out), out.size // (columns * bins), cost, workers)
-    return out
+    settings, bins, _, pixel_cost = _operator(points, radius, method)
+    shape = pixels.shape[:-2] + histogram_shape(grid_shape(grid, pixels), bins)
+    work = (shape, np.int32, math.prod(shape[:-2]), pixels.size * (pixel_cost + 0.4), 1, True)
+    return execute(_dispatch.lbp.histograms, pixels, settings, work, out, workers)

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels import _dispatch
+from faceage_core.kernels._calls import execute
 from faceage_core.kernels._checks import grey_images, real_number, whole_number
 from faceage_core.kernels._circle import bilinear_taps, circle_offsets
-from faceage_core.kernels._threads import run
 
 MOST_DIMS = 1024
 
@@ -26,7 +26,7 @@ _FILTERS = {
 }
 
 
-class Plan(NamedTuple):
+class Layout(NamedTuple):
     """What src/local_vectors.pxd needs to know."""
 
     is_rings: bool
@@ -41,9 +41,9 @@ class Rings(NamedTuple):
 
     radii: Sequence[float] = (1, 2)
 
-    def plan(self) -> Plan:
+    def layout(self) -> Layout:
         try:
-            return _ring_plan(*self.radii)
+            return _ring_layout(*self.radii)
         except TypeError:
             raise ValueError(f"radii must be a sequence of numbers, not {self.radii!r}") from None
 
@@ -56,12 +56,12 @@ class Gradients(NamedTuple):
     bins: int = 8
     gradient: str = "gaussian"
 
-    def plan(self) -> Plan:
-        return _gradient_plan(*self)
+    def layout(self) -> Layout:
+        return _gradient_layout(*self)
 
 
 @lru_cache(maxsize=64, typed=True)
-def _ring_plan(*radii: float) -> Plan:
+def _ring_layout(*radii: float) -> Layout:
     if not radii:
         raise ValueError("radii must hold at least one radius")
     radii = tuple(real_number("a radius", radius, 0.125, 32) for radius in radii)
@@ -69,11 +69,11 @@ def _ring_plan(*radii: float) -> Plan:
     corners, weights = bilinear_taps(np.vstack([np.zeros((1, 2)), *rings]).round(12))
     dims = whole_number("the number of samples on the rings", len(corners), 2, MOST_DIMS)
     reach = int(np.abs(corners).max())
-    return Plan(True, dims, reach, corners + reach, weights.astype(np.float32))
+    return Layout(True, dims, reach, corners + reach, weights.astype(np.float32))
 
 
 @lru_cache(maxsize=64, typed=True)
-def _gradient_plan(sigma: float, block: int, bins: int, gradient: str) -> Plan:
+def _gradient_layout(sigma: float, block: int, bins: int, gradient: str) -> Layout:
     if gradient == "gaussian":
         sigma = real_number("sigma", sigma, 0.1, 32)
         x = np.arange(-math.ceil(3 * sigma), math.ceil(3 * sigma) + 1)
@@ -84,7 +84,7 @@ def _gradient_plan(sigma: float, block: int, bins: int, gradient: str) -> Plan:
     else:
         raise ValueError(f"gradient must be gaussian, {', '.join(_FILTERS)}, not {gradient!r}")
     gain = derivative @ np.arange(len(derivative))  # on a ramp of slope one
-    return Plan(
+    return Layout(
         False,
         whole_number("bins", bins, 1, 360),
         whole_number("block", block, 1, 128),
@@ -93,18 +93,21 @@ def _gradient_plan(sigma: float, block: int, bins: int, gradient: str) -> Plan:
     )
 
 
-def local_vectors(images: ArrayLike, plan: Plan, workers: int | None) -> NDArray[np.float32]:
-    pixels = grey_images(images)
-    out = np.empty((*pixels.shape, plan.dims), np.float32)
-    if out.size:
-        batch = out if pixels.ndim == 3 else out[None]
-        rows = pixels.size // pixels.shape[-1]
-        run(_dispatch.local.vectors, (pixels, plan, batch), rows, 0.3 * out.size, workers, align=32)
-    return out
+def local_vectors(
+    images: ArrayLike, layout: Layout, out: NDArray[np.float32] | None, workers: int | None
+) -> NDArray[np.float32]:
+    pixels, dims = grey_images(images), layout.dims
+    rows = pixels.size // (pixels.shape[-1] or 1)
+    work = ((*pixels.shape, dims), np.float32, rows, 0.3 * dims * pixels.size, 32, False)
+    return execute(_dispatch.local.vectors, pixels, layout, work, out, workers)
 
 
 def ring_samples(
-    images: ArrayLike, radii: Sequence[float] = (1, 2), *, workers: int | None = None
+    images: ArrayLike,
+    radii: Sequence[float] = (1, 2),
+    *,
+    out: NDArray[np.float32] | None = None,
+    workers: int | None = None,
 ) -> NDArray[np.float32]:
     """Sample rings around every pixel into a vector of unit length (Alnajar 2016, section 2.3).
 
@@ -116,13 +119,13 @@ def ring_samples(
     ----------
     images : (H, W) or (N, H, W) grey images
     radii : in pixels
-    workers : threads; by default as many as help
+    out, workers : an array for the result, and threads; by default as many as help
 
     Returns
     -------
     (..., H, W, samples), with 25 samples for the default radii.
     """
-    return local_vectors(images, Rings(radii).plan(), workers)
+    return local_vectors(images, Rings(radii).layout(), out, workers)
 
 
 def orientation_histograms(
@@ -132,6 +135,7 @@ def orientation_histograms(
     bins: int = 8,
     *,
     gradient: str = "gaussian",
+    out: NDArray[np.float32] | None = None,
     workers: int | None = None,
 ) -> NDArray[np.float32]:
     """Sum gradient magnitudes by direction around every pixel (Alnajar 2016, section 2.4.3).
@@ -147,10 +151,10 @@ def orientation_histograms(
     block : side of the square that is summed; it starts `block // 2` before the pixel
     bins : directions over the full circle
     gradient : "gaussian", "sobel1d", "sobel2d", "cubic", "diagonal" or "prewitt"
-    workers : threads; by default as many as help
+    out, workers : an array for the result, and threads; by default as many as help
 
     Returns
     -------
     (..., H, W, bins)
     """
-    return local_vectors(images, _gradient_plan(sigma, block, bins, gradient), workers)
+    return local_vectors(images, _gradient_layout(sigma, block, bins, gradient), out, workers)

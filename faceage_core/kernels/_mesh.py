@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels import _dispatch
+from faceage_core.kernels._calls import Refused, execute
 from faceage_core.kernels._checks import indices, packed, real_array, whole_number
-from faceage_core.kernels._threads import run
 
 _MOST_PATCHES = 2**20
 
@@ -27,18 +27,24 @@ def _areas(
     points: NDArray[np.float64],
     corners: NDArray[np.int32],
     patch_edges: NDArray[np.intp] | None,
+    out: NDArray[np.float64] | None,
     workers: int | None,
 ) -> NDArray[np.float64]:
-    frames = math.prod(points.shape[:-2])
-    out = np.empty((frames, len(corners) if patch_edges is None else len(patch_edges) - 1))
-    arguments = (points.reshape(frames, *points.shape[-2:]), corners, patch_edges, out)
-    if not all(run(_dispatch.mesh.areas, arguments, frames, frames * len(corners), workers, 8)):
-        raise ValueError("vertices must be finite, but hold NaN or infinity")
-    return out.reshape(*points.shape[:-2], out.shape[1])
+    frames, width = points.shape[:-2], len(corners) if patch_edges is None else len(patch_edges) - 1
+    count = math.prod(frames)
+    work = ((*frames, width), np.float64, count, count * len(corners), 8, False)
+    try:
+        return execute(_dispatch.mesh.areas, points, (corners, patch_edges), work, out, workers)
+    except Refused:
+        raise ValueError("vertices must be finite, but hold NaN or infinity") from None
 
 
 def triangle_areas(
-    vertices: ArrayLike, triangles: ArrayLike, *, workers: int | None = None
+    vertices: ArrayLike,
+    triangles: ArrayLike,
+    *,
+    out: NDArray[np.float64] | None = None,
+    workers: int | None = None,
 ) -> NDArray[np.float64]:
     """Return the area of every triangle in every frame.
 
@@ -46,13 +52,13 @@ def triangle_areas(
     ----------
     vertices : (V, 3), (frames, V, 3) or (..., V, 3)
     triangles : (T, 3) indices of vertices
-    workers : threads; by default as many as help
+    out, workers : an array for the result, and threads; by default as many as help
 
     Returns
     -------
     (..., T)
     """
-    return _areas(*_mesh(vertices, triangles), None, workers)
+    return _areas(*_mesh(vertices, triangles), None, out, workers)
 
 
 def patch_deformation(
@@ -61,6 +67,7 @@ def patch_deformation(
     patches: ArrayLike,
     reference: int = 0,
     *,
+    out: NDArray[np.float64] | None = None,
     workers: int | None = None,
 ) -> NDArray[np.float64]:
     """Return each patch's area over its area in one frame (Alnajar 2016, equation 4.6).
@@ -71,7 +78,7 @@ def patch_deformation(
     triangles : (T, 3) indices of vertices
     patches : (T,), the patch of each triangle, counted from 0; -1 leaves a triangle out
     reference : the frame whose areas count as one
-    workers : threads; by default as many as help
+    out, workers : an array for the result, and threads; by default as many as help
 
     Returns
     -------
@@ -89,7 +96,7 @@ def patch_deformation(
     if not all(sizes):
         raise ValueError(f"patch {sizes.index(0)} has no triangles")
     by_patch = corners[np.argsort(labels, kind="stable")[left_out:]]
-    areas = _areas(points, by_patch, np.cumsum([0, *sizes], dtype=np.intp), workers)
+    areas = _areas(points, by_patch, np.cumsum([0, *sizes], dtype=np.intp), out, workers)
     initial = areas[..., reference, None, :].copy()
     if not initial.all():
         raise ValueError(

@@ -4,11 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels import _dispatch
+from faceage_core.kernels._calls import execute
 from faceage_core.kernels._checks import finite_array
-from faceage_core.kernels._threads import run
 
 
-def smooth_4253h_twice(signals: ArrayLike, *, workers: int | None = None) -> NDArray[np.float64]:
+def smooth_4253h_twice(
+    signals: ArrayLike, *, out: NDArray[np.float64] | None = None, workers: int | None = None
+) -> NDArray[np.float64]:
     """Smooth along the last axis by Velleman's 4253H-twice.
 
     That is running medians of 4, 2, 5 and 3, and then weights of 1/4, 1/2 and 1/4. What it removes
@@ -18,13 +20,10 @@ def smooth_4253h_twice(signals: ArrayLike, *, workers: int | None = None) -> NDA
     Parameters
     ----------
     signals : (..., length); fewer than three values come back unchanged
-    workers : threads for a batch; by default as many as help
+    out, workers : an array for the result, and threads for a batch; by default as many as help
     """
     if not np.ndim(signals):
         raise ValueError("signals must have shape (..., length), not ()")
     values = finite_array("signals", signals, np.float64)
-    out = np.empty_like(values)
-    if out.size:
-        rows = values.reshape(-1, values.shape[-1])
-        run(_dispatch.smooth.smooth, (rows, out.reshape(rows.shape)), len(rows), out.size, workers)
-    return out
+    work = (values.shape, np.float64, values.size // (values.shape[-1] or 1), values.size, 1, False)
+    return execute(_dispatch.smooth.smooth, values, (), work, out, workers)

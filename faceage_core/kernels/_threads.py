@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections import deque
 from collections.abc import Callable
 from functools import cache
@@ -17,7 +18,10 @@ Result = TypeVar("Result")
 MOST_WORKERS = 1024
 # In nanoseconds. A thread takes some 50 µs to wake; Ctrl-C is noticed between chunks.
 _LEAST_SHARE = 200_000
+LEAST_SHARED = 2 * _LEAST_SHARE
 _LONGEST_CHUNK = 50_000_000
+
+_working: set[object] = set()  # a token for each thread that is at a large job, of any caller
 
 
 @cache
@@ -29,6 +33,7 @@ def _pool() -> "ThreadPoolExecutor":
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
+    os.register_at_fork(after_in_child=_working.clear)
 
 
 @cache
@@ -47,10 +52,15 @@ def _container_cpus(cgroup: str = "/sys/fs/cgroup") -> int:
 
 
 def default_workers() -> int:
-    """Return the fewest of the CPU affinity, the container's quota and OMP_NUM_THREADS."""
+    """Return the fewest of the CPU affinity, the container's quota and OMP_NUM_THREADS.
+
+    A worker of a process pool has siblings on the other cores, so it gets one.
+    """
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cpus or 1, _container_cpus(), (wanted.isdecimal() and int(wanted)) or MOST_WORKERS)
+    processes = sys.modules.get("multiprocessing")
+    otherwise = 1 if processes and processes.current_process().daemon else MOST_WORKERS
+    return min(cpus or 1, _container_cpus(), (wanted.isdecimal() and int(wanted)) or otherwise)
 
 
 def workers_for(n_jobs: int | None) -> int | None:
@@ -63,9 +73,9 @@ def workers_for(n_jobs: int | None) -> int | None:
 def count_workers(workers: int | None, nanoseconds: float) -> int:
     if workers is not None:
         return whole_number("workers", workers, 1, MOST_WORKERS)
-    if nanoseconds < 2 * _LEAST_SHARE:
+    if nanoseconds < LEAST_SHARED:
         return 1
-    return min(default_workers(), int(nanoseconds // _LEAST_SHARE))
+    return min(max(default_workers() - len(_working), 1), int(nanoseconds // _LEAST_SHARE))
 
 
 def run(
@@ -90,20 +100,28 @@ def run(
     chunks = deque(enumerate(_ranges(items, nanoseconds / items, threads, align)))
     results: list[Any] = [None] * len(chunks)
 
-    def work() -> None:
+    cores = MOST_WORKERS if workers else default_workers()
+
+    def work(is_helper: bool) -> None:
+        token = object()
         try:
-            while True:
+            # A helper makes way when other callers, such as joblib's threads, fill the cores.
+            while not is_helper or len(_working - {token}) < cores:
+                _working.add(token)
                 try:
                     index, (start, stop) = chunks.popleft()
                 except IndexError:
                     return
                 results[index] = kernel(*arguments, start, stop)
-        finally:
+        except BaseException:
             chunks.clear()  # after an error or Ctrl-C, the other threads stop too
+            raise
+        finally:
+            _working.discard(token)
 
-    helpers = [_pool().submit(work) for _ in range(min(threads, len(chunks)) - 1)]
+    helpers = [_pool().submit(work, True) for _ in range(min(threads, len(chunks)) - 1)]
     try:
-        work()
+        work(False)
     finally:
         started = [helper for helper in helpers if not helper.cancel()]
         for helper in started:

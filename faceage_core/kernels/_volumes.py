@@ -1,51 +1,75 @@
 """Local binary patterns of a video (Zhao and Pietikäinen 2007)."""
 
+import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core.kernels import _dispatch
+from faceage_core.kernels._calls import execute
 from faceage_core.kernels._checks import grey_images, grid_shape, real_number, whole_number
 from faceage_core.kernels._circle import bilinear_taps, circle_offsets
-from faceage_core.kernels._lbp import empty_histograms, labelling
-from faceage_core.kernels._threads import run
+from faceage_core.kernels._lbp import histogram_shape, labelling
+
+Points = tuple[NDArray[np.int32], NDArray[np.float64]]  # (..., 4, 3) samples and (..., 4) weights
 
 
-class _Volume:
-    def __init__(self, frames: ArrayLike, grid: Any, radius: float, interval: int) -> None:
-        pixels = grey_images(frames)
-        if pixels.ndim != 3:
-            raise ValueError(f"frames must have shape (T, H, W), not {pixels.shape}")
-        self.grid = grid_shape(grid, pixels)
-        self.radius = real_number("radius", radius, 0.01, 128)
-        self.interval = whole_number("interval", interval, 1, 128)
-        self.reach = int(np.ceil(self.radius))
-        if len(pixels) <= 2 * interval or min(pixels.shape[1:]) <= 2 * self.reach:
-            raise ValueError(
-                f"frames of shape {pixels.shape} are too few or too small for an interval of"
-                f" {interval} and a radius of {radius}"
-            )
-        self.pixels = pixels if pixels.dtype.kind == "f" else pixels.astype(np.float32)
+def _ring(points: int, radius: float, interval: int, down: int, across: int) -> Points:
+    """Return a ring in two of the axes time, y and x."""
+    radii = (
+        whole_number("interval", interval, 1, 128),
+        *2 * [real_number("radius", radius, 0.01, 128)],
+    )
+    corners, weights = bilinear_taps(
+        (circle_offsets(points, 1.0) * (radii[down], radii[across])).round(5)
+    )
+    samples = np.zeros((points, 4, 3), np.int32)
+    samples[..., down], samples[..., across] = corners[:, [0, 0, 1, 1]], corners[:, [2, 3, 2, 3]]
+    return samples, weights
 
-    def ring(self, points: int, down: int, across: int) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Return the flat offsets and weights, each (points, 4), of a ring in two of the axes."""
-        _, height, width = self.pixels.shape
-        steps, radii = (height * width, width, 1), (self.interval, self.radius, self.radius)
-        places = (circle_offsets(points, 1.0) * (radii[down], radii[across])).round(5)
-        corners, weights = bilinear_taps(places)
-        rows, columns = np.split(corners.astype(np.intp), 2, axis=1)
-        offsets = rows[:, :, None] * steps[down] + columns[:, None] * steps[across]
-        return offsets.reshape(-1, 4), weights
 
-    def count(
-        self, offsets: NDArray[Any], weights: NDArray[Any], method: str, workers: int | None
-    ) -> NDArray[np.int32]:
-        _, index, bins = labelling(len(offsets), method)
-        out = empty_histograms((), self.grid, bins)
-        arguments = (self.pixels, offsets, weights, index, self.reach, self.interval, out)
-        run(_dispatch.volumes.histograms, arguments, len(out), self.pixels.size, workers)
-        return out
+@lru_cache(maxsize=64, typed=True)
+def _three_planes(points: int, radius: float, interval: int) -> Points:
+    points = whole_number("points", points, 1, 32)
+    rings = [_ring(points, radius, interval, *axes) for axes in [(1, 2), (0, 2), (0, 1)]]
+    return np.stack([each[0] for each in rings]), np.stack([each[1] for each in rings])
+
+
+@lru_cache(maxsize=64, typed=True)
+def _three_frames(points: int, radius: float, interval: int) -> Points:
+    ring, weights = _ring(whole_number("points", points, 1, 6), radius, interval, 1, 2)
+    step, alone = np.full((1, 4, 3), (interval, 0, 0), np.int32), [1.0, 0, 0, 0]
+    samples = np.vstack([-step, ring - step, ring, ring + step, step])
+    return samples, np.vstack([alone, weights, weights, weights, alone])
+
+
+def _count(
+    frames: ArrayLike,
+    grid: Any,
+    points: Points,
+    method: str,
+    margins: tuple[int, int],
+    out: NDArray[np.int32] | None,
+    workers: int | None,
+) -> NDArray[np.int32]:
+    pixels, (reach, interval) = grey_images(frames), margins
+    if pixels.ndim != 3:
+        raise ValueError(f"frames must have shape (T, H, W), not {pixels.shape}")
+    cells = grid_shape(grid, pixels)
+    if len(pixels) <= 2 * interval or min(pixels.shape[1:]) <= 2 * reach:
+        raise ValueError(
+            f"frames of shape {pixels.shape} are too few or too small for an interval of"
+            f" {interval} and a radius of {reach}"
+        )
+    *patterns, count, _ = points[1].shape
+    _, index, bins = labelling(count, method)
+    shape = (*histogram_shape(cells, bins)[:2], *patterns, bins)
+    work = (shape, np.int32, cells[0], pixels.size * (1 + count / 8), 1, True)
+    return execute(
+        _dispatch.volumes.histograms, pixels, (*points, index, *margins, *cells), work, out, workers
+    )
 
 
 def lbp_top(
@@ -56,6 +80,7 @@ def lbp_top(
     interval: int = 3,
     method: str = "nri_uniform",
     *,
+    out: NDArray[np.int32] | None = None,
     workers: int | None = None,
 ) -> NDArray[np.int32]:
     """Count local binary patterns in the XY, XT and YT planes through each voxel.
@@ -69,15 +94,14 @@ def lbp_top(
     grid : (rows, columns) of cells, as in `lbp_histograms`
     points, method : as in `lbp`, with up to 32 points
     radius, interval : in pixels and in frames
-    workers : threads; by default as many as help
+    out, workers : an array for the result, and threads; by default as many as help
 
     Returns
     -------
     (rows, columns, 3, bins)
     """
-    volume, points = _Volume(frames, grid, radius, interval), whole_number("points", points, 1, 32)
-    rings = (volume.ring(points, *axes) for axes in [(1, 2), (0, 2), (0, 1)])
-    return np.stack([volume.count(*ring, method, workers) for ring in rings], axis=2)
+    rings = _three_planes(points, radius, interval)
+    return _count(frames, grid, rings, method, (math.ceil(radius), interval), out, workers)
 
 
 def vlbp(
@@ -87,6 +111,7 @@ def vlbp(
     radius: float = 1.0,
     interval: int = 3,
     *,
+    out: NDArray[np.int32] | None = None,
     workers: int | None = None,
 ) -> NDArray[np.int32]:
     """Count volume local binary patterns. The arguments are those of `lbp_top`.
@@ -98,9 +123,5 @@ def vlbp(
     -------
     (rows, columns, 2 ** (3 * points + 2))
     """
-    volume = _Volume(frames, grid, radius, interval)
-    ring, weights = volume.ring(whole_number("points", points, 1, 6), 1, 2)
-    step, centre = interval * volume.pixels[0].size, np.zeros((1, 4), np.intp)
-    offsets = np.vstack([centre - step, ring - step, ring, ring + step, centre + step])
-    alone = [1.0, 0, 0, 0]
-    return volume.count(offsets, np.vstack([alone, *3 * [weights], alone]), "default", workers)
+    rings = _three_frames(points, radius, interval)
+    return _count(frames, grid, rings, "default", (math.ceil(radius), interval), out, workers)
