@@ -1,24 +1,35 @@
-"""Marginals of a chain by sum-product: one pass forwards and one backwards.
+"""Marginals of a chain by sum-product: one pass forwards and one backwards, side by side.
 
 A transition matrix is taken as its least value plus the rest. For a random walk that may also
 jump, the rest is a narrow band, and only that is multiplied.
 """
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy
 
 from arguments cimport Argument, export
 from scratch cimport Scratch, release, take
-from simd cimport DOUBLE_LANES, load_doubles, splat_doubles, store_doubles, vdouble
+from simd cimport (
+    DOUBLE_LANES, load_doubles, splat_doubles, store_doubles, transpose_doubles, vdouble
+)
 
 cdef enum:
     NEGATIVE = 1  # the status for that; past it, the status gives a frame that no path reaches
-    VECTORS = 4  # of target states, whose sums stay in registers
+    VECTORS = 4 + 4 * (DOUBLE_LANES // 8)  # of columns, whose sums stay in registers
 
-# One direction of one transition matrix, in strips of VECTORS * DOUBLE_LANES target states.
+# A transition matrix, in strips of VECTORS * DOUBLE_LANES columns.
 cdef struct Passage:
-    vdouble* rest   # (strips, sources, VECTORS)
-    int32_t* spans  # (strips, 2): the sources that are not all zero there
+    vdouble* rest   # (strips, rows, VECTORS)
+    int32_t* spans  # (strips, 2): the rows that are not all zero there
     double least
+
+# Each has room for whole strips.
+cdef struct Rows:
+    double* ahead      # the two beliefs
+    double* behind
+    double* forward    # the two messages
+    double* backward
+    vdouble* products  # for each row of the matrix; zero between uses
 
 
 cdef inline Py_ssize_t strips_for(Py_ssize_t states) noexcept nogil:
@@ -26,53 +37,64 @@ cdef inline Py_ssize_t strips_for(Py_ssize_t states) noexcept nogil:
 
 
 cdef int open_passage(
-    Passage* passage, Scratch* scratch, const double* matrix, Py_ssize_t states, double least,
-    Py_ssize_t source_step, Py_ssize_t target_step,
+    Passage* passage, Scratch* scratch, const double* matrix, Py_ssize_t states, double least
 ) except -1 nogil:
-    cdef Py_ssize_t width = VECTORS * DOUBLE_LANES, strip, source, first, last, target
+    cdef Py_ssize_t width = VECTORS * DOUBLE_LANES, strip, row, first, last, column
     cdef const double* values
-    cdef double* row
-    cdef bint is_used
+    cdef double* rest
+    cdef int64_t is_used
     passage.least = least
     passage.rest = <vdouble*>take(scratch, strips_for(states) * states * width * sizeof(double))
     passage.spans = <int32_t*>take(scratch, strips_for(states) * 2 * sizeof(int32_t))
     for strip in range(strips_for(states)):
         first, last = states, 0
-        for source in range(states):
-            row = <double*>(passage.rest + (strip * states + source) * VECTORS)
-            values, is_used = matrix + source * source_step + strip * width * target_step, False
-            for target in range(min(width, states - strip * width)):
-                row[target] = values[target * target_step] - least
-                is_used |= row[target] != 0
+        for row in range(states):
+            rest = <double*>(passage.rest + (strip * states + row) * VECTORS)
+            values, is_used = matrix + row * states + strip * width, False
+            for column in range(min(width, states - strip * width)):
+                rest[column] = values[column] - least
+                is_used |= rest[column] != 0
             if is_used:
-                first, last = min(first, source), source + 1
+                first, last = min(first, row), row + 1
         passage.spans[2 * strip], passage.spans[2 * strip + 1] = first, last
     return 0
 
 
 cdef inline void send(
-    const Passage* passage, const double* belief, Py_ssize_t states, double* message
+    const Passage* passage, const Rows* rows, Py_ssize_t states, bint forwards, bint backwards
 ) noexcept nogil:
-    """Pass on a belief that adds up to one."""
-    cdef vdouble sums[2][VECTORS]  # two sets, so that no sum waits for the one before it
-    cdef const vdouble* row
-    cdef Py_ssize_t strip, source, last, v
+    """Turn beliefs that add up to one into messages. Both ways take one reading of the matrix."""
+    cdef vdouble sums[VECTORS]
+    cdef vdouble behind[VECTORS]
+    cdef vdouble square[DOUBLE_LANES]
+    cdef vdouble product, least = splat_doubles(passage.least)
+    cdef const vdouble* rest
+    cdef const double* ahead = rows.ahead
+    cdef vdouble* products = rows.products
+    cdef Py_ssize_t strip, row, v, lane
     for strip in range(strips_for(states)):
-        source, last = passage.spans[2 * strip], passage.spans[2 * strip + 1]
-        row = passage.rest + (strip * states + source) * VECTORS
         for v in range(VECTORS):
-            sums[0][v], sums[1][v] = splat_doubles(passage.least), splat_doubles(0)
-        while source + 1 < last:
+            sums[v], behind[v] = least, (<vdouble*>rows.behind)[strip * VECTORS + v]
+        for row in range(passage.spans[2 * strip], passage.spans[2 * strip + 1]):
+            rest, product = passage.rest + (strip * states + row) * VECTORS, products[row]
             for v in range(VECTORS):
-                sums[0][v] += splat_doubles(belief[source]) * row[v]
-                sums[1][v] += splat_doubles(belief[source + 1]) * row[VECTORS + v]
-            source += 2
-            row += 2 * VECTORS
-        if source < last:
-            for v in range(VECTORS):
-                sums[0][v] += splat_doubles(belief[source]) * row[v]
-        for v in range(VECTORS):
-            store_doubles(message + (strip * VECTORS + v) * DOUBLE_LANES, sums[0][v] + sums[1][v])
+                if forwards:
+                    sums[v] += splat_doubles(ahead[row]) * rest[v]
+                if backwards:
+                    product += behind[v] * rest[v]
+            if backwards:
+                products[row] = product
+        for v in range(VECTORS if forwards else 0):
+            (<vdouble*>rows.forward)[strip * VECTORS + v] = sums[v]
+    for v in range(strips_for(states) * VECTORS if backwards else 0):
+        for lane in range(DOUBLE_LANES):
+            square[lane] = products[v * DOUBLE_LANES + lane]
+            products[v * DOUBLE_LANES + lane] = splat_doubles(0)
+        transpose_doubles(square)
+        product = least
+        for lane in range(DOUBLE_LANES):
+            product += square[lane]
+        (<vdouble*>rows.backward)[v] = product
 
 
 cdef inline bint combine(
@@ -101,25 +123,31 @@ cdef inline bint combine(
 
 cdef Py_ssize_t solve(
     const double* evidence, Py_ssize_t frames, Py_ssize_t states, const Passage* passages,
-    const int32_t* links, double* message, double* belief, double* out,
+    const int32_t* links, const Rows* rows, double* out,
 ) noexcept nogil:
-    """Return the first frame that no path reaches, or -1."""
-    cdef Py_ssize_t frame, state
+    """Return a frame that no path reaches, or -1. The first pass to come leaves its row."""
+    cdef Py_ssize_t up, down, state
     for state in range(states):
-        message[state] = 1
-    for frame in range(frames):
-        if frame:
-            send(&passages[2 * links[frame - 1]], out + (frame - 1) * states, states, message)
-        if not combine(message, evidence + frame * states, states, out + frame * states):
-            return frame
-    for state in range(states):
-        message[state] = 1
-    for frame in range(frames - 2, -1, -1):
-        if not combine(message, evidence + (frame + 1) * states, states, belief):
-            return frame
-        send(&passages[2 * links[frame] + 1], belief, states, message)
-        if not combine(message, out + frame * states, states, out + frame * states):
-            return frame
+        rows.forward[state] = rows.backward[state] = 1
+    for up in range(frames):
+        down = frames - 1 - up
+        if not combine(rows.forward, evidence + up * states, states, rows.ahead):
+            return up
+        if not combine(rows.backward, evidence + down * states, states, rows.behind):
+            return down
+        if up <= down:
+            memcpy(out + down * states, rows.backward, states * sizeof(double))
+        elif not combine(rows.backward, out + down * states, states, out + down * states):
+            return down
+        if up < down:
+            memcpy(out + up * states, rows.ahead, states * sizeof(double))
+        elif not combine(rows.ahead, out + up * states, states, out + up * states):
+            return up
+        if down and links[up] == links[down - 1]:
+            send(&passages[links[up]], rows, states, True, True)
+        elif down:
+            send(&passages[links[up]], rows, states, True, False)
+            send(&passages[links[down - 1]], rows, states, False, True)
     return -1
 
 
@@ -146,25 +174,27 @@ cdef int solve_chains(const Argument* arguments, Py_ssize_t start, Py_ssize_t st
     cdef Scratch scratch = Scratch(NULL)
     cdef Passage* passages
     cdef const double* values
-    cdef double* message
-    cdef double* belief
+    cdef Rows rows
     cdef double least
     try:
-        message, belief = <double*>take(&scratch, row_bytes), <double*>take(&scratch, row_bytes)
-        passages = <Passage*>take(&scratch, 2 * kinds * sizeof(Passage))
+        rows = Rows(
+            <double*>take(&scratch, row_bytes), <double*>take(&scratch, row_bytes),
+            <double*>take(&scratch, row_bytes), <double*>take(&scratch, row_bytes),
+            <vdouble*>take(&scratch, row_bytes * DOUBLE_LANES),
+        )
+        passages = <Passage*>take(&scratch, kinds * sizeof(Passage))
         for kind in range(kinds):
             values = <double*>arguments[2].data + kind * states * states
             least = least_of(values, states * states)
             if least < 0:
                 return NEGATIVE
-            open_passage(&passages[2 * kind], &scratch, values, states, least, states, 1)
-            open_passage(&passages[2 * kind + 1], &scratch, values, states, least, 1, states)
+            open_passage(&passages[kind], &scratch, values, states, least)
         for chain in range(start, stop):
             values = <double*>arguments[0].data + chain * frames * states
             if least_of(values, frames * states) < 0:
                 return NEGATIVE
             failed = solve(
-                values, frames, states, passages, <int32_t*>arguments[3].data, message, belief,
+                values, frames, states, passages, <int32_t*>arguments[3].data, &rows,
                 <double*>arguments[1].data + chain * frames * states,
             )
             if failed >= 0:

@@ -1,17 +1,16 @@
 """K-closest matching: a scale and a shift for each axis that bring points close to templates."""
 
-from libc.math cimport INFINITY
-from libc.stdlib cimport qsort
+from libc.stdint cimport uint16_t, uint32_t
+from libc.string cimport memcpy, memset
 
 from arguments cimport Argument, export
 from clouds cimport Cloud, Descent, Mapping, cloud_of, descent_of, first_mapping, step, write_out
-from neighbours cimport Neighbour, Point, find_nearest
+from neighbours cimport Neighbour, Point, Templates, find_nearest, nobody
 from scratch cimport Scratch, release, take, take_floats
 from simd cimport LANES, padded, splat, sum_lanes, vectors_for, vfloat, vmax, vsqrt
 
 cdef struct Problem:
-    Point* templates
-    Py_ssize_t template_count
+    Templates templates
     float* x
     float* y
     float* share  # of the mean, for each point; 0 in the padding
@@ -19,21 +18,41 @@ cdef struct Problem:
     Neighbour* nearest
 
 
-cdef int by_x(const void* first, const void* second) noexcept nogil:
-    cdef float a = (<Point*>first).x, b = (<Point*>second).x
-    return (a > b) - (a < b)
+cdef inline uint32_t rank_bits(float x) noexcept nogil:
+    """A whole number that sorts as the float does."""
+    cdef uint32_t bits
+    memcpy(&bits, &x, sizeof(float))
+    return ~bits if bits >> 31 else bits | 0x80000000U
+
+
+cdef void sort_by_x(Point* points, Point* spare, Py_ssize_t count) noexcept nogil:
+    """A radix sort, since `qsort` would be a fifth of the fit. Its four passes end in `points`."""
+    cdef Py_ssize_t places[256]
+    cdef Py_ssize_t total, i
+    cdef int shift
+    for shift in range(0, 32, 8):
+        memset(places, 0, sizeof(places))
+        for i in range(count):
+            places[rank_bits(points[i].x) >> shift & 255] += 1
+        total = 0
+        for i in range(256):
+            places[i], total = total, total + places[i]
+        for i in range(count):
+            spare[places[rank_bits(points[i].x) >> shift & 255]] = points[i]
+            places[rank_bits(points[i].x) >> shift & 255] += 1
+        points, spare = spare, points
 
 
 cdef Point* standardize(
     const Cloud* cloud, double x_unit, double y_unit, Scratch* scratch
 ) except NULL nogil:
     """Centre, divide and sort by x."""
-    cdef Point* points = <Point*>take(scratch, cloud.count * sizeof(Point))
+    cdef Point* points = <Point*>take(scratch, 2 * cloud.count * sizeof(Point))
     cdef Py_ssize_t i
     for i in range(cloud.count):
         points[i].x = (cloud.coordinates[2 * i] - cloud.mean[0]) / (x_unit or 1)
         points[i].y = (cloud.coordinates[2 * i + 1] - cloud.mean[1]) / (y_unit or 1)
-    qsort(points, cloud.count, sizeof(Point), by_x)
+    sort_by_x(points, points + cloud.count, cloud.count)
     return points
 
 
@@ -43,8 +62,12 @@ cdef int set_up(
 ) except -1 nogil:
     cdef Point* scores = standardize(points, points.spread[0], points.spread[1], scratch)
     cdef Py_ssize_t count = points.count, i
-    problem.templates = standardize(templates, unit, unit, scratch)
-    problem.template_count, problem.count = templates.count, count
+    problem.templates = Templates(
+        standardize(templates, unit, unit, scratch), templates.count,
+        <uint16_t*>take(scratch, (templates.count + 1) * sizeof(uint16_t)),
+        <uint32_t*>take(scratch, k * LANES * sizeof(uint32_t)),
+    )
+    problem.count = count
     problem.x = take_floats(scratch, padded(count))
     problem.y = take_floats(scratch, padded(count))
     problem.share = take_floats(scratch, padded(count))
@@ -53,7 +76,7 @@ cdef int set_up(
         problem.x[i], problem.y[i] = scores[min(i, count - 1)].x, scores[min(i, count - 1)].y
         problem.share[i] = 1.0 / (count * k) if i < count else 0
     for i in range(vectors_for(count) * k):
-        problem.nearest[i].x = splat(INFINITY)
+        problem.nearest[i] = nobody(&problem.templates)
     return 0
 
 
@@ -69,9 +92,7 @@ cdef double mean_distance(
         u, v, share = (<vfloat*>problem.x)[i], (<vfloat*>problem.y)[i], (<vfloat*>problem.share)[i]
         x = u * splat(mapping.scale[0]) + splat(mapping.shift[0])
         y = v * splat(mapping.scale[1]) + splat(mapping.shift[1])
-        find_nearest(
-            problem.templates, problem.template_count, x, y, (<float*>&x)[LANES // 2], nearest, k
-        )
+        find_nearest(&problem.templates, x, y, nearest, k)
         pull_x = pull_y = zero
         for rank in range(k):
             distance = vsqrt(nearest[rank].square)

@@ -7,7 +7,7 @@ are padded to whole vectors of any level, with scores so low that they never win
 from libc.stdint cimport int32_t, int64_t
 
 from scratch cimport Scratch, release, take_floats
-from simd cimport LANES, any_less, load, splat, store, sum_lanes, vfloat, vmax
+from simd cimport LANES, if_less, load, splat, store, sum_lanes, vfloat, vmax
 
 cdef float LOWEST = -1e30
 
@@ -30,13 +30,23 @@ cdef struct Choice:
     int32_t age
 
 
+cdef inline Py_ssize_t first_highest(
+    const float* values, const float* added, Py_ssize_t count
+) noexcept nogil:
+    cdef float top = LOWEST, value
+    cdef Py_ssize_t best = 0, i
+    for i in range(count):
+        value = values[i] + added[i] if added else values[i]
+        best, top = i if value > top else best, max(top, value)
+    return best
+
+
 cdef Choice best_choice(const Shape* shape, const Scores* scores, float* sums) noexcept nogil:
-    """Try every choice, and return the first best. `sums` has room for the joint states."""
-    cdef Choice best = Choice(0, 0, 0)
-    cdef float top = LOWEST, base, value
+    """Try every choice, and return a best one. `sums` has room for the joint states."""
+    cdef float base
     cdef const float* row = scores.table
-    cdef vfloat highest
-    cdef Py_ssize_t count = 1, region, state, digit, label, v, age
+    cdef vfloat highest, tops = splat(LOWEST), rows = splat(0), number = splat(0)
+    cdef Py_ssize_t count = 1, region, state, digit, label, v, age, best_row
     sums[0] = 0
     for region in range(shape.regions):
         for state in range(count - 1, -1, -1):
@@ -46,18 +56,19 @@ cdef Choice best_choice(const Shape* shape, const Scores* scores, float* sums) n
                     base + scores.states[region * shape.states + digit]
                 )
         count *= shape.states
+    # Each lane keeps its best score and that one's row, so that no branch depends on a score.
     for state in range(count):
         for label in range(shape.labels):
-            base, highest = sums[state] + scores.labels[label], splat(LOWEST)
-            for v in range(shape.ages // LANES):
+            highest = load(row) + load(scores.ages)
+            for v in range(1, shape.ages // LANES):
                 highest = vmax(highest, load(row + v * LANES) + load(scores.ages + v * LANES))
-            if any_less(splat(top), highest + splat(base)):
-                for age in range(shape.ages):
-                    value = (row[age] + scores.ages[age]) + base
-                    if value > top:
-                        top, best = value, Choice(state, label, age)
+            highest += splat(sums[state] + scores.labels[label])
+            rows, tops = if_less(tops, highest, number, rows), vmax(tops, highest)
+            number += splat(1)
             row += shape.ages
-    return best
+    best_row = <Py_ssize_t>(<float*>&rows)[first_highest(<float*>&tops, NULL, LANES)]
+    age = first_highest(scores.table + best_row * shape.ages, scores.ages, shape.ages)
+    return Choice(best_row // shape.labels, best_row % shape.labels, age)
 
 
 cdef inline Py_ssize_t state_of(

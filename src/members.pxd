@@ -30,10 +30,11 @@ cdef inline int allocate_vectors(Vectors* vectors, Scratch* scratch) except -1 n
 
 
 cdef inline const float* fetch(
-    const Vectors* vectors, const int32_t* members, Py_ssize_t i, Py_ssize_t count, float* copy
+    const Vectors* vectors, Py_ssize_t dims, const int32_t* members, Py_ssize_t i, Py_ssize_t count,
+    float* copy,
 ) noexcept nogil:
     """Point to member i, with room after it to read whole SIMD vectors."""
-    cdef Py_ssize_t dims = vectors.dims, first = members[i] * dims
+    cdef Py_ssize_t first = members[i] * dims
     cdef const float* ahead = vectors.values + members[min(i + LOOK_AHEAD, count - 1)] * dims
     prefetch(ahead)
     prefetch(ahead + dims // 2)
@@ -43,10 +44,10 @@ cdef inline const float* fetch(
     return <float*>memcpy(copy, vectors.values + first, dims * sizeof(float))
 
 
-cdef inline void sum_moments(
-    Vectors vectors, const int32_t* members, Py_ssize_t count, Moments moments
+cdef inline void sum_moments_of(
+    Vectors vectors, Py_ssize_t dims, const int32_t* members, Py_ssize_t count, Moments moments
 ) noexcept nogil:
-    cdef Py_ssize_t dims = vectors.dims, stride = stride_for(dims), parts = vectors_for(dims)
+    cdef Py_ssize_t stride = stride_for(dims), parts = vectors_for(dims)
     cdef Py_ssize_t first = 0, probes = min(count, 16), size, i, j, part
     cdef double* sums = moments.mean
     cdef float block_sums[LANES]
@@ -66,7 +67,7 @@ cdef inline void sum_moments(
         size = min(BLOCK, count - first)
         for i in range(size):
             row = vectors.block + i * stride
-            vector = fetch(&vectors, members, first + i, count, row)
+            vector = fetch(&vectors, dims, members, first + i, count, row)
             for part in range(parts):
                 j = part * LANES
                 store(row + j, load(vector + j) * load(vectors.kept + j) - load(vectors.centre + j))
@@ -87,20 +88,41 @@ cdef inline void sum_moments(
     moments.summed_trace[0] = trace(moments.scatter, dims)
 
 
-cdef inline void project(
-    Vectors vectors, const int32_t* members, Py_ssize_t count, const float* axis, float* projections
+cdef inline void project_of(
+    Vectors vectors, Py_ssize_t dims, const int32_t* members, Py_ssize_t count, const float* axis,
+    float* projections,
 ) noexcept nogil:
     """The axis is padded with zeros, and the projections to whole vectors."""
-    cdef Py_ssize_t parts = vectors_for(vectors.dims), v, lane, i, part
+    cdef Py_ssize_t parts = vectors_for(dims), v, lane, i, part
     cdef vfloat products[LANES]
     cdef vfloat product
     cdef const float* vector
     for v in range(vectors_for(count)):
         for lane in range(LANES):
             i = min(v * LANES + lane, count - 1)
-            vector = fetch(&vectors, members, i, count, vectors.block)
+            vector = fetch(&vectors, dims, members, i, count, vectors.block)
             product = splat(0)
             for part in range(parts):
                 product += load(vector + part * LANES) * load(axis + part * LANES)
             products[lane] = product
         store(projections + v * LANES, sum_each(products))
+
+
+# The default ring vectors get loops of a constant length.
+
+cdef inline void sum_moments(
+    Vectors vectors, const int32_t* members, Py_ssize_t count, Moments moments
+) noexcept nogil:
+    if vectors.dims == 25:
+        sum_moments_of(vectors, 25, members, count, moments)
+    else:
+        sum_moments_of(vectors, vectors.dims, members, count, moments)
+
+
+cdef inline void project(
+    Vectors vectors, const int32_t* members, Py_ssize_t count, const float* axis, float* projections
+) noexcept nogil:
+    if vectors.dims == 25:
+        project_of(vectors, 25, members, count, axis, projections)
+    else:
+        project_of(vectors, vectors.dims, members, count, axis, projections)

@@ -31,7 +31,7 @@ cython_args = [
 # Neither flag changes a result; both let loops with square roots and comparisons vectorise.
 c_args = ['-fno-math-errno', '-fno-trapping-math']
 # Kernels pass constants to inline functions so that loops unroll, which needs them really inlined.
-c_args += '-DCYTHON_INLINE=inline __attribute__((always_inline))'
+always_inline = ['-DCYTHON_INLINE=inline __attribute__((always_inline))']
 
 levels = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
@@ -73,7 +73,8 @@ foreach level, level_args : levels
   foreach family, family_args : families
     name = family + '_' + level
     flags = []
-    foreach flag : c_args + level_args + family_args
+    gcc_does_better = family == 'local' and cc.get_id() == 'gcc'
+    foreach flag : c_args + level_args + family_args + (gcc_does_better ? [] : always_inline)
       is_wrapped = cc.get_argument_syntax() == 'msvc' and not flag.startswith('-D')
       flags += is_wrapped ? '/clang:' + flag : flag
     endforeach

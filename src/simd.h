@@ -54,6 +54,8 @@ INLINE vfloat vabs(vfloat v) { return (vfloat)((vint)v & INT32_MAX); }
 #define vmax X86(max_ps)
 #define vsqrt X86(sqrt_ps)
 #define sqrt_doubles X86(sqrt_pd)
+#define min_doubles X86(min_pd)
+#define max_doubles X86(max_pd)
 #else
 INLINE vfloat vmin(vfloat a, vfloat b) { return if_less(a, b, a, b); }
 INLINE vfloat vmax(vfloat a, vfloat b) { return if_less(b, a, a, b); }
@@ -61,19 +63,38 @@ INLINE vfloat vsqrt(vfloat v) {
     for (int i = 0; i < LANES; i++) v[i] = __builtin_sqrtf(v[i]);
     return v;
 }
+INLINE vdouble min_doubles(vdouble a, vdouble b) {
+    return (vdouble){a[0] < b[0] ? a[0] : b[0], a[1] < b[1] ? a[1] : b[1]};
+}
+INLINE vdouble max_doubles(vdouble a, vdouble b) { return -min_doubles(-a, -b); }
 INLINE vdouble sqrt_doubles(vdouble v) {
     return (vdouble){__builtin_sqrt(v[0]), __builtin_sqrt(v[1])};
 }
 #endif
 
-INLINE int any_less(vfloat a, vfloat b) {
+/* Bit i tells whether a[i] < b[i]. */
+INLINE int lanes_less(vfloat a, vfloat b) {
 #if LANES == 16
-    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ) != 0;
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
 #elif defined(X86)
-    return X86(movemask_ps)((vfloat)(a < b)) != 0;
+    return X86(movemask_ps)((vfloat)(a < b));
 #else
-    vint less = a < b;
-    return (less[0] | less[1] | less[2] | less[3]) != 0;
+    vint bits = (a < b) & (vint){1, 2, 4, 8};
+    return bits[0] | bits[1] | bits[2] | bits[3];
+#endif
+}
+
+INLINE int any_less(vfloat a, vfloat b) { return lanes_less(a, b) != 0; }
+
+/* x in the lanes whose bit is set, and y in the others. */
+INLINE vfloat if_lanes(int lanes, vfloat x, vfloat y) {
+#if LANES == 16
+    return _mm512_mask_blend_ps(lanes, y, x);
+#else
+    vint bits;
+    for (int i = 0; i < LANES; i++) bits[i] = 1 << i;
+    vint set = (bits & lanes) != 0;
+    return (vfloat)((set & (vint)x) | (~set & (vint)y));
 #endif
 }
 

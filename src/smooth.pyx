@@ -1,90 +1,131 @@
-"""The smoother 4253H-twice. Medians are networks of minima and maxima, so every loop vectorises.
+"""The smoother 4253H-twice, with a signal in each SIMD lane and medians from minima and maxima.
 
-A long signal goes in pieces that stay in the cache. They overlap by the smoother's reach.
+A long signal goes in pieces that stay in the cache, and overlap by the smoother's reach.
 """
 
 from libc.string cimport memcpy
 
 from arguments cimport Argument, export
+from simd cimport (
+    DOUBLE_LANES, load_doubles, max_doubles, min_doubles, store_doubles, transpose_doubles, vdouble
+)
 
 cdef enum:
-    PIECE = 512
-    REACH = 16  # at least twice 2 + 2 + 1 + 1, and the end rule's two more
+    PIECE = 256
+    REACH = 12  # twice 2 + 2 + 1 + 1
+
+cdef struct Piece:
+    const double* values
+    double* out
+    Py_ssize_t first  # of the values that this piece answers for
+    Py_ssize_t end
 
 
-cdef inline double median_of_3(double a, double b, double c) noexcept nogil:
-    return max(min(a, b), min(max(a, b), c))
+cdef inline vdouble median_of_3(vdouble a, vdouble b, vdouble c) noexcept nogil:
+    return max_doubles(min_doubles(a, b), min_doubles(max_doubles(a, b), c))
 
 
-cdef inline double lower_middle(double a, double b, double c, double d) noexcept nogil:
-    """With `upper_middle`, the two middle values of four, in either order."""
-    return max(min(a, b), min(c, d))
+cdef inline vdouble one_middle(vdouble a, vdouble b, vdouble c, vdouble d) noexcept nogil:
+    """With `other_middle`, the two middle values of four, in either order."""
+    return max_doubles(min_doubles(a, b), min_doubles(c, d))
 
 
-cdef inline double upper_middle(double a, double b, double c, double d) noexcept nogil:
-    return min(max(a, b), max(c, d))
+cdef inline vdouble other_middle(vdouble a, vdouble b, vdouble c, vdouble d) noexcept nogil:
+    return min_doubles(max_doubles(a, b), max_doubles(c, d))
 
 
-cdef void smooth_once(const double* y, Py_ssize_t n, double* out) noexcept nogil:
-    """Medians of 4, 2, 5 and 3, the end rule, and hanning. Needs three values or more."""
-    cdef double a[PIECE + 1]
-    cdef double b[PIECE + 1]
+cdef inline void smooth_once(const vdouble* y, Py_ssize_t n, vdouble* z) noexcept nogil:
+    """Smooth three values or more; `z` may be `y`. Spans shrink towards the ends."""
+    cdef vdouble a = y[0], b = y[1], c, before = a + b, after
     cdef Py_ssize_t i
-    # a[i] is twice the median between values i - 1 and i. Spans shrink towards the ends.
-    a[1], a[n - 1] = y[0] + y[1], y[n - 2] + y[n - 1]
-    for i in range(2, n - 1):
-        a[i] = (
-            lower_middle(y[i - 2], y[i - 1], y[i], y[i + 1])
-            + upper_middle(y[i - 2], y[i - 1], y[i], y[i + 1])
+    z[0], z[n - 1] = y[0], y[n - 1]
+    for i in range(1, n - 2):  # medians of 4, and of 2 of those
+        c = y[i + 1]
+        after = one_middle(a, b, c, y[i + 2]) + other_middle(a, b, c, y[i + 2])
+        z[i] = 0.25 * (before + after)
+        a, b, before = b, c, after
+    z[n - 2] = 0.25 * (before + (b + y[n - 1]))
+
+    a, b = z[0], z[1]
+    before, after = median_of_3(a, b, z[2]), median_of_3(z[n - 3], z[n - 2], z[n - 1])
+    for i in range(2, n - 2):  # medians of 5
+        c = z[i]
+        z[i] = median_of_3(
+            one_middle(a, b, z[i + 1], z[i + 2]), other_middle(a, b, z[i + 1], z[i + 2]), c
         )
-    b[0], b[n - 1] = y[0], y[n - 1]
-    for i in range(1, n - 1):
-        b[i] = 0.25 * (a[i] + a[i + 1])
+        a, b = b, c
+    z[1], z[n - 2] = before, after
 
-    a[0], a[n - 1] = b[0], b[n - 1]
-    a[1], a[n - 2] = median_of_3(b[0], b[1], b[2]), median_of_3(b[n - 3], b[n - 2], b[n - 1])
-    for i in range(2, n - 2):
-        a[i] = median_of_3(
-            lower_middle(b[i - 2], b[i - 1], b[i + 1], b[i + 2]),
-            upper_middle(b[i - 2], b[i - 1], b[i + 1], b[i + 2]),
-            b[i],
+    a = z[0]
+    for i in range(1, n - 1):  # medians of 3
+        a, z[i] = z[i], median_of_3(a, z[i], z[i + 1])
+    z[0], z[n - 1] = (
+        median_of_3(z[0], z[1], 3.0 * z[1] - 2.0 * z[2]),
+        median_of_3(z[n - 1], z[n - 2], 3.0 * z[n - 2] - 2.0 * z[n - 3]),
+    )
+    a = z[0]
+    for i in range(1, n - 1):  # hanning
+        a, z[i] = z[i], 0.25 * (a + z[i + 1]) + 0.5 * z[i]
+
+
+cdef void smooth_pieces(const Piece* pieces, Py_ssize_t count, Py_ssize_t n) noexcept nogil:
+    cdef vdouble values[PIECE]
+    cdef vdouble smooth[PIECE]
+    cdef vdouble square[DOUBLE_LANES]
+    cdef double row[DOUBLE_LANES][PIECE]
+    cdef Py_ssize_t squares = n // DOUBLE_LANES, i, lane
+    cdef Piece piece
+    for i in range(squares):
+        for lane in range(DOUBLE_LANES):
+            square[lane] = load_doubles(pieces[min(lane, count - 1)].values + i * DOUBLE_LANES)
+        transpose_doubles(square)
+        for lane in range(DOUBLE_LANES):
+            values[i * DOUBLE_LANES + lane] = square[lane]
+    for i in range(squares * DOUBLE_LANES, n):
+        for lane in range(DOUBLE_LANES):
+            (<double*>&values[i])[lane] = pieces[min(lane, count - 1)].values[i]
+
+    smooth_once(values, n, smooth)
+    for i in range(n):
+        values[i] -= smooth[i]
+    smooth_once(values, n, values)
+
+    for i in range((n + DOUBLE_LANES - 1) // DOUBLE_LANES):
+        for lane in range(DOUBLE_LANES):
+            square[lane] = smooth[min(i * DOUBLE_LANES + lane, n - 1)]
+            square[lane] += values[min(i * DOUBLE_LANES + lane, n - 1)]
+        transpose_doubles(square)
+        for lane in range(DOUBLE_LANES):
+            store_doubles(&row[lane][i * DOUBLE_LANES], square[lane])
+    for lane in range(count):
+        piece = pieces[lane]
+        memcpy(
+            piece.out + piece.first, &row[lane][piece.first],
+            (piece.end - piece.first) * sizeof(double),
         )
-    for i in range(1, n - 1):
-        b[i] = median_of_3(a[i - 1], a[i], a[i + 1])
-    out[0] = median_of_3(b[0], b[1], 3 * b[1] - 2 * b[2])
-    out[n - 1] = median_of_3(b[n - 1], b[n - 2], 3 * b[n - 2] - 2 * b[n - 3])
-    b[0], b[n - 1] = out[0], out[n - 1]
-    for i in range(1, n - 1):
-        out[i] = 0.25 * (b[i - 1] + b[i + 1]) + 0.5 * b[i]
-
-
-cdef void smooth_twice(const double* y, Py_ssize_t length, double* out) noexcept nogil:
-    cdef double smooth[PIECE]
-    cdef double rough[PIECE]
-    cdef Py_ssize_t done = 0, first, n, end, i
-    if length < 3:
-        memcpy(out, y, length * sizeof(double))
-        return
-    while done < length:
-        first = max(done - REACH, 0)
-        n = min(length - first, PIECE)
-        smooth_once(y + first, n, smooth)
-        for i in range(n):
-            rough[i] = y[first + i] - smooth[i]
-        smooth_once(rough, n, rough)
-        end = n if first + n == length else n - REACH
-        for i in range(done - first, end):
-            out[first + i] = smooth[i] + rough[i]
-        done = first + end
 
 
 cdef int smooth_rows(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
-    cdef Py_ssize_t length = arguments[0].columns, row
+    cdef const double* values = <double*>arguments[0].data
+    cdef double* out = <double*>arguments[1].data
+    cdef Py_ssize_t length = arguments[0].columns, n = min(length, PIECE), count = 0
+    cdef Py_ssize_t row, done, first, end
+    cdef Piece pieces[DOUBLE_LANES]
+    if length < 3:
+        memcpy(out + start * length, values + start * length, (stop - start) * length * 8)
+        return 0
     for row in range(start, stop):
-        smooth_twice(
-            <double*>arguments[0].data + row * length, length,
-            <double*>arguments[1].data + row * length,
-        )
+        done = 0
+        while done < length:
+            first = min(max(done - REACH, 0), length - n)
+            end = n if first + n == length else n - REACH
+            pieces[count] = Piece(
+                values + row * length + first, out + row * length + first, done - first, end
+            )
+            count, done = count + 1, first + end
+            if count == DOUBLE_LANES or (row + 1 == stop and done == length):
+                smooth_pieces(pieces, count, n)
+                count = 0
     return 0
 
 

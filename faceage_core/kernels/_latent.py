@@ -58,7 +58,7 @@ def joint_inference(
         and len(ages) == len(labels) == len(states)
         and 0 < states.shape[1] <= 32
         and joint.shape == (states.shape[2] ** states.shape[1], labels.shape[1], ages.shape[1])
-        and joint.size
+        and 0 < joint.size <= 2**24 * ages.shape[1]  # rows are counted in floats
     ):
         raise ValueError(
             "the shapes must be (N, ages), (N, labels), (N, regions, states) and"

@@ -58,4 +58,6 @@ def _keep(array: Any) -> None:
 def _holds(context: Any, array: Any, dtype: Any) -> Any:
     """Compare types while compiling, since compiled code cannot compare dtypes."""
     answer = array.dtype == dtype.dtype
-    return numba.boolean(array, dtype), lambda target, *_: target.get_constant(numba.boolean, answer)
+    return numba.boolean(array, dtype), lambda target, *_: target.get_constant(
+        numba.boolean, answer
+    )

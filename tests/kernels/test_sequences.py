@@ -50,7 +50,7 @@ def test_impossible_chains_are_named(arguments, cause):
         kernels.chain_marginals(*arguments)
 
 
-@pytest.mark.parametrize("length", [*range(10), 40, 512, 513, 977, 993])
+@pytest.mark.parametrize("length", [*range(10), 40, 256, 257, 488, 489, 2500])
 def test_smoothing_equals_the_plain_definition(length):
     signals = np.random.default_rng(length).integers(0, 20, (2, length))
     expected = [reference.smooth_twice(each.astype(float)) for each in signals]
