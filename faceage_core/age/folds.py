@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.model_selection import cross_val_score
+from sklearn.base import clone
 from sklearn.utils.validation import check_consistent_length
 
+from faceage_core.cluster import spread
 from faceage_core.kernels._checks import whole_number
 
 Rows = NDArray[np.intp]
@@ -46,7 +47,11 @@ def fold_errors(
     regressor: Any, X: NDArray[Any], ages: NDArray[Any], folds: Sequence[tuple[Rows, Rows]]
 ) -> NDArray[np.float64]:
     """Return the mean absolute error in each fold."""
-    scoring = "neg_mean_absolute_error"
-    return np.asarray(
-        -cross_val_score(regressor, X, ages, cv=folds, scoring=scoring, error_score="raise")
+    return np.array(list(spread(_fold_error, (regressor, X, ages), folds)))
+
+
+def _fold_error(task: tuple[Any, NDArray[Any], NDArray[Any]], fold: tuple[Rows, Rows]) -> float:
+    (regressor, X, ages), (train, test) = task, fold
+    return float(
+        abs(clone(regressor).fit(X[train], ages[train]).predict(X[test]) - ages[test]).mean()
     )

@@ -95,6 +95,10 @@ class AgeGroupClassifier(ClassifierMixin, BaseEstimator):
         )
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
+    def check_state(self) -> None:
+        if len(self.classes_) != max(len(self.coef_), 2) or self.classes_.ndim != 1:
+            raise ValueError("its classes do not match its weights")
+
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return the best group for each row."""
         scores = self.decision_function(X)

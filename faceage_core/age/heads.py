@@ -117,6 +117,17 @@ class AgeForest(RegressorMixin, BaseEstimator):
             [self._median(features[rows]) for rows in gen_batches(len(features), 256)]
         )
 
+    def check_state(self) -> None:
+        """Refuse a loaded forest in which some sample would never reach a leaf."""
+        (branches,) = np.nonzero(self.columns_ >= 0)
+        children, count = self.children_[branches].T, len(self.columns_)
+        if not (
+            ((branches < children) & (children < count)).all()
+            and self.columns_.max() < self.n_features_in_
+            and self.values_.shape == (count,)
+        ):
+            raise ValueError("its forest's branches lead nowhere")
+
     def _median(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
         nodes = np.tile(self.roots_, len(features))
         moving = np.arange(len(nodes))
@@ -124,6 +135,4 @@ class AgeForest(RegressorMixin, BaseEstimator):
             at = nodes[moving]
             right = features[moving // len(self.roots_), self.columns_[at]] > self.values_[at]
             nodes[moving] = self.children_[at, right.astype(np.intp)]
-            if (nodes[moving] <= at).any():
-                raise ValueError("the forest is damaged: a branch leads back up")
         return np.asarray(np.median(self.values_[nodes].reshape(len(features), -1), axis=1))

@@ -113,6 +113,12 @@ class JointRegressor(RegressorMixin, BaseEstimator):
         """Return (N, 2, 2): the state of each quarter of each face."""
         return self._best(X).states.reshape(-1, 2, 2)
 
+    def check_state(self) -> None:
+        labels, ages = len(self.classes_), len(self.ages_)
+        shape = (1, labels * ages) if self.mode == "pairs" else (labels, ages)
+        if self.potentials_.table.shape[1:] != shape:
+            raise ValueError("its ages and labels do not match its weights")
+
     def _best(self, X: ArrayLike) -> JointChoice:
         check_is_fitted(self, "potentials_")
         features = validate_data(self, X, dtype=np.float32, reset=False)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
+from faceage_core.age.inspection import try_out
 from faceage_core.age.kinds import ESTIMATORS, RECORDS, kind_named
 from faceage_core.io.nets import Net
 from faceage_core.kernels import PCATree
@@ -23,7 +24,9 @@ def describe_pipeline(model: Pipeline) -> tuple[dict[str, Any], Arrays]:
 
 
 def rebuild_pipeline(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Pipeline:
-    return Pipeline([(step["name"], _rebuild(step, arrays)) for step in header["steps"]])
+    model = Pipeline([(step["name"], _rebuild(step, arrays)) for step in header["steps"]])
+    try_out(model)
+    return model
 
 
 def _steps(model: Pipeline, prefix: str, arrays: Arrays) -> dict[str, Any]:
@@ -59,6 +62,10 @@ def _rebuild(step: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Any
     estimator = kind_named(step["kind"])(**_decode_each(step["settings"], arrays))
     for name in names if "state" in step else ():
         setattr(estimator, name, _decode(step["state"][name], arrays))
+    if "state" in step and not hasattr(
+        estimator, "image_shape_"
+    ):  # a pipeline tries its first step
+        try_out(estimator)
     return estimator
 
 

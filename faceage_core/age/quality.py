@@ -106,6 +106,16 @@ class QualityRouter(RegressorMixin, BaseEstimator):
         routes = self._routes(faces_as_fitted(self, X))
         return np.asarray(self.levels_)[routes]
 
+    def check_state(self) -> None:
+        """Refuse a loaded router that could send a face to no model."""
+        leaves = self.detector_.values_[self.detector_.columns_ < 0]
+        shapes = {model[0].image_shape_ for model in self.models_}
+        if (
+            shapes != {self.image_shape_}
+            or not 0 <= leaves.min() <= leaves.max() <= len(self.models_) - 1
+        ):
+            raise ValueError("its qualities do not match its models")
+
     def _routes(self, faces: Pixels) -> NDArray[np.intp]:
         if faces.dtype != np.uint8:
             raise ValueError(f"quality is judged on uint8 faces, not {faces.dtype}")

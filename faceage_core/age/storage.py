@@ -3,6 +3,8 @@
 import os
 from typing import TYPE_CHECKING, TypeAlias
 
+import numpy as np
+
 from faceage_core.age.net import NetModel
 from faceage_core.io.model_file import read_model_file, write_model_file
 
@@ -26,10 +28,14 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     """Load a model that `save_model` or `faceage train` wrote."""
     header, arrays = read_model_file(path)
     try:
+        if not all(
+            np.isfinite(each).all() for each in arrays.values() if each.dtype in (np.float32, float)
+        ):
+            raise ValueError("it holds NaN or infinity")
         if "net" in header:
             return NetModel.rebuild(header, arrays)
         from faceage_core.age.pipeline_storage import rebuild_pipeline
 
         return rebuild_pipeline(header, arrays)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except Exception as error:  # a file can make any step fail in any way
         raise ValueError(f"{path} does not describe a model: {error!r}") from error

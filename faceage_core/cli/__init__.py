@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import warnings
 
 import click
 
@@ -25,10 +26,13 @@ app = click.Group(
 
 def main() -> None:
     gc.set_threshold(100_000)  # collecting during imports and at exit is a seventh of a short run
+    warnings.filterwarnings(
+        "ignore", module="PIL"
+    )  # about sizes and metadata that we check or skip
     try:
         app(prog_name="faceage")
     except (ValueError, OSError, MemoryError) as error:
-        note(f"Error: {error}")
+        note(f"Error: {str(error) or 'there is not enough memory'}")
         sys.exit(1)
     finally:
         gc.freeze()

@@ -1,13 +1,21 @@
 """`faceage analyze`."""
 
+import os
+from collections.abc import Callable
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import click
 
 from faceage_core.cli import options
 from faceage_core.cli.common import check_output, note, track
 from faceage_core.cli.table import printed_table
+
+Writer = Callable[[dict[str, Any]], object]
+
+_WORTH_PROCESSES = 400  # photos; each process takes a fifth of a second to start
 
 
 @click.command()
@@ -32,85 +40,88 @@ from faceage_core.cli.table import printed_table
     metavar="X Y X Y",
     help="The eye centres in one photo, the image's left eye first.",
 )
+@click.option("--resume", is_flag=True, help="Keep the output's rows, and go on after them.")
+@options.scheduler
 def analyze(
     paths: tuple[Path, ...],
     output: Path | None,
     draw: Path | None,
     tracks: Path | None,
-    model: str,
-    pose: Path | None,
-    trait: Path | None,
-    detector: Path | None,
-    min_size: int,
-    aligned: bool,
     eyes: tuple[float, ...] | None,
+    resume: bool,
+    scheduler: str | None,
+    **given: Any,
 ) -> None:
     """Estimate age, gender and pose in photos, videos or folders of them."""
-    from faceage_core.analyzer import age_model, analyze_each, face_place, readers, trait_of
-    from faceage_core.cli.rows import photo_rows, track_rows, video_rows
-    from faceage_core.io.copies import copy_paths
+    from faceage_core import batch, cluster
+    from faceage_core.io.copies import copy_paths, is_copy
     from faceage_core.io.media import find_media, is_video
-    from faceage_core.io.results import TRACK_COLUMNS, result_suffix, result_writer
+    from faceage_core.kernels._threads import default_workers
 
-    place = face_place(aligned, (eyes[:2], eyes[2:]) if eyes else None, detector, min_size)
-    files = list(find_media(paths))
+    job = batch.Job(
+        Path.cwd(), eyes=(eyes[:2], eyes[2:]) if eyes else None, run=os.urandom(8), **given
+    )
+    files = list(find_media(paths, skips=lambda folder, file: is_copy(file, draw, folder)))
     videos = set(filter(is_video, files))
     if eyes and len(files) > 1:
         raise ValueError(f"--eyes describes one photo, but there are {len(files)}")
-    if videos and (eyes or aligned):
+    if videos and (eyes or job.aligned):
         raise ValueError(f"--eyes and --aligned describe photos, but {min(videos)} is a video")
-    inputs = [*files, Path(model), detector, pose, trait]
+    if resume and not output:
+        raise ValueError("--resume needs the earlier run's -o")
+    inputs = [*files, Path(job.model), job.detector, job.pose, job.trait]
     for table, others in [(output, inputs), (tracks, [*inputs, output])]:
         if table:
             check_output(table, others)
-            result_suffix(table)
-    loaded, more = age_model(model), readers(pose, trait)
-    traits = sorted(
-        {trait_of(loaded) or "", more.trait.label_name if more.trait else ""} - {"", "gender"}
-    )
-    photos = analyze_each(
-        ((file, place) for file in files if file not in videos), loaded, more=more
-    )
 
-    failures = 0
     with ExitStack() as stack:
-        show = printed_table(bool(videos)) if videos or not output else _nowhere
-        write = stack.enter_context(result_writer(output, traits)) if output else _nowhere
-        keep = (
-            stack.enter_context(result_writer(tracks, traits, TRACK_COLUMNS))
-            if tracks
-            else _nowhere
-        )
+        stack.enter_context(cluster.on_cluster(scheduler))
+        write, summarise, done = _open_tables(stack, output, tracks, job.traits(), resume)
+        failures = sum(done.values())
         copies = copy_paths(files, draw) if draw else [None] * len(files)
-        shown = track(files, "Analysing") if output and not videos else files
-        for path, copy in zip(shown, copies, strict=True):
-            if copy:
-                copy.parent.mkdir(parents=True, exist_ok=True)
+        todo = [each for each in zip(files, copies, strict=True) if each[0] not in done]
+        if not scheduler and len(todo) - len(videos) >= _WORTH_PROCESSES and default_workers() > 1:
+            stack.enter_context(cluster.on_processes(min(default_workers(), len(todo) // 100)))
+        photos = batch.photo_rows(job, (each for each in todo if each[0] not in videos))
+        show = printed_table(bool(videos)) if videos or not output else _nowhere
+        for path, copy in track(todo, "Analysing") if output and not videos else todo:
             if path in videos:
-                from faceage_core.video.analysis import FILE_DELAY, VideoAnalyzer
-
-                analyzer = VideoAnalyzer(
-                    FILE_DELAY,
-                    model=loaded,
-                    pose=more.pose,
-                    trait=more.trait,
-                    detector=detector,
-                    min_size=min_size,
-                )
-                for row in video_rows(path, analyzer, copy):
+                video = batch.VideoRows(job, (path, copy))
+                for row in chain.from_iterable(track(video, "Following faces")):
                     write(row)
-                for summary in track_rows(path, analyzer):
-                    keep(summary)
+                for summary in video.tracks:
+                    summarise(summary)
                     show(summary)
-                if row["status"].startswith("error") or not analyzer.tracks:
+                if row["status"].startswith("error") or not video.tracks:
                     show(row)
             else:
-                for row in photo_rows(path, next(photos), copy):
+                for row in next(photos):
                     (write if output else show)(row)
             failures += row["status"].startswith("error")
     if failures:
         note(f"{failures} of {len(files)} files could not be used in full; their rows say why")
         raise SystemExit(1)
+
+
+def _open_tables(
+    stack: ExitStack, output: Path | None, tracks: Path | None, traits: list[str], resume: bool
+) -> tuple[Writer, Writer, dict[Path, bool]]:
+    """Return the two tables' writers, and whether each input that is done already failed."""
+    from faceage_core.io import results
+    from faceage_core.io.resume import earlier_rows
+
+    more = list(map(results.trait_column, traits))
+    tables = [(output, [*results.COLUMNS, *more]), (tracks, [*results.TRACK_COLUMNS, *more])]
+    sizes, done = [0, 0], None
+    for index, (table, columns) in enumerate(tables):  # before either is touched
+        if table and results.result_suffix(table) and resume:
+            sizes[index], failed = earlier_rows(table, columns, done)
+            done = failed if done is None else done
+    write, summarise = (
+        stack.enter_context(results.result_writer(table, columns, size)) if table else _nowhere
+        for (table, columns), size in zip(tables, sizes, strict=True)
+    )
+    return write, summarise, done or {}
 
 
 def _nowhere(row: object) -> None:

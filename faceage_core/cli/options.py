@@ -32,6 +32,9 @@ frame_size = click.option(
     metavar="W H",
     help="The video's size, for landmark tables that run from 0 to 1.",
 )
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Do the heavy work on this Dask cluster."
+)
 plot = click.option("--plot", type=NEW_FILE, help="Save plots as .png, .svg or .pdf.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed = click.option("--seed", type=click.IntRange(0), default=0, help="Seeds every random choice.")

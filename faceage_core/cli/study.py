@@ -32,6 +32,7 @@ from faceage_core.cli.common import check_output, check_plot, track
 @options.min_size
 @options.aligned
 @options.seed
+@options.scheduler
 def study(
     table: Path,
     output: Path | None,
@@ -43,6 +44,7 @@ def study(
     min_size: int,
     aligned: bool,
     seed: int,
+    scheduler: str | None,
 ) -> None:
     """Measure each kind of feature's error as image quality falls.
 
@@ -52,6 +54,7 @@ def study(
 
     from faceage_core.analyzer import face_place
     from faceage_core.cli.samples import faces_of, usable_labels
+    from faceage_core.cluster import on_cluster
     from faceage_core.evaluation.study import Experiment, Finding, plot_study, quality_study
     from faceage_core.faces.align import FACE_SHAPE
     from faceage_core.faces.crops import Framing
@@ -64,6 +67,7 @@ def study(
         check_output(output, inputs)
     if plot:
         check_plot(plot, [*inputs, output])
+    click.get_current_context().with_resource(on_cluster(scheduler))
     faces, labels = faces_of(table, labels, Framing(FACE_SHAPE), place)
     experiment = Experiment(
         np.array([row.age for row in labels]), [row.person for row in labels], folds, seed

@@ -82,8 +82,15 @@ from faceage_core.training.settings import BASELINES, METHODS, Settings
     help="Of pose; gaussian by default.",
 )
 @options.seed
+@options.scheduler
 def train(
-    table: Path, output: Path, detector: Path | None, min_size: int, aligned: bool, **given: Any
+    table: Path,
+    output: Path,
+    detector: Path | None,
+    min_size: int,
+    aligned: bool,
+    scheduler: str | None,
+    **given: Any,
 ) -> None:
     """Train a model on a table of labelled faces.
 
@@ -104,6 +111,7 @@ def train(
     from faceage_core.age import save_model
     from faceage_core.analyzer import face_place
     from faceage_core.cli.samples import expressions_of, faces_of, usable_labels
+    from faceage_core.cluster import on_cluster
     from faceage_core.training.trainers import trainer
 
     settings = Settings(**given)
@@ -112,6 +120,7 @@ def train(
         raise ValueError("--aligned and --detector apply to photos, not to clips")
     labels = usable_labels(table, aligned, plan.needs, **plan.columns)
     check_output(output, [table, detector, *(label.path for label in labels)])
+    click.get_current_context().with_resource(on_cluster(scheduler))
     samples: Any
     if plan.framing:
         samples, labels = faces_of(table, labels, plan.framing, place)

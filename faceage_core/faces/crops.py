@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, repeat
 from typing import Literal, NamedTuple, TypeAlias
 
+import cv2
 from numpy.typing import ArrayLike
 
 from faceage_core.faces import align
@@ -57,6 +58,8 @@ def crop_batches(
             return _given_face(image, place, framing, views)
         except ValueError as error:
             return ValueError(*error.args)  # without the traceback, which holds the pixels
+        except (MemoryError, cv2.error) as error:
+            return ValueError(f"the image cannot be processed: {str(error) or 'not enough memory'}")
 
     remaining, size = iter(images), _FIRST_BATCH
     while batch := list(islice(remaining, size)):

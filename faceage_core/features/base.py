@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
+from faceage_core.cluster import is_spread, spread
 from faceage_core.kernels._threads import run, workers_for
+
+_A_TASK = 64  # faces, on a cluster
 
 
 class FaceFeatures(TransformerMixin, BaseEstimator, ABC):
@@ -25,6 +29,12 @@ class FaceFeatures(TransformerMixin, BaseEstimator, ABC):
     def transform(self, X: ArrayLike) -> NDArray[np.float32]:
         """Return a row of float32 features for each of the (N, H, W) grey faces."""
         images = faces_as_fitted(self, X)
+        if is_spread() and len(images) > _A_TASK:
+            batches = (images[rows] for rows in gen_batches(len(images), _A_TASK))
+            return np.concatenate(list(spread(FaceFeatures._transform, self, batches)))
+        return self._transform(images)
+
+    def _transform(self, images: NDArray[Any]) -> NDArray[np.float32]:
         features = np.empty((len(images), self._describe(images[:0], 1).shape[1]), np.float32)
         # Threads share out the faces, or the rows of a single one.
         across, within = (self._workers, 1) if len(images) > 1 else (1, self._workers)

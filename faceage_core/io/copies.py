@@ -1,6 +1,7 @@
 """Where the annotated copy of each photo goes."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
@@ -20,6 +21,16 @@ def copy_paths(photos: Sequence[Path], folder: Path) -> Iterator[Path]:
         name = next(name for name in names if _key(name) not in taken)
         taken.add(_key(name))
         yield name
+
+
+def is_copy(file: Path, folder: Path | None, searched: Path) -> bool:
+    """Whether an earlier run left the file in a folder of copies inside a searched one."""
+    if folder is None or not re.search(r"_faces(-\d+)?$", file.stem):
+        return False
+    return (
+        folder.resolve() in file.resolve().parents
+        and searched.resolve() in folder.resolve().parents
+    )
 
 
 def _key(path: Path) -> str:

@@ -1,14 +1,25 @@
 """Images from files, Pillow or arrays, as upright 8-bit pixels."""
 
 import os
+from contextlib import suppress
+from io import BytesIO
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from faceage_core._extras import needs_extra
+
 ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
 Pixels = NDArray[np.uint8]
+
+MOST_PIXELS = 2**28  # phones reach 200 million
+_HEIC_MARKS = [b"ftyp" + brand for brand in (b"heic", b"heix", b"hevc", b"mif1", b"msf1")]
+
+# Pillow's own limit is global, and by default below that. One that the program has set stays.
+if Image.MAX_IMAGE_PIXELS == 2**30 // 12:
+    Image.MAX_IMAGE_PIXELS = MOST_PIXELS
 
 
 def read_rgb(source: ImageSource) -> Pixels:
@@ -29,27 +40,65 @@ def _read(source: ImageSource, mode: str) -> Pixels:
         return _from_array(source, mode)
     if isinstance(source, Image.Image):
         return _from_pillow(ImageOps.exif_transpose(source), mode)
+    if not isinstance(source, str | os.PathLike):
+        raise ValueError(
+            f"an image is a path, a Pillow image or an array, not {type(source).__name__}"
+        )
     try:
-        with Image.open(source) as image:
+        with _opened(source) as image:
+            _check_size(*image.size)
             ImageOps.exif_transpose(image, in_place=True)
             return _from_pillow(image, mode)
     except UnidentifiedImageError as error:
         raise ValueError("not an image in a format that Pillow reads") from error
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise ValueError(f"the image has more than {MOST_PIXELS:,} pixels") from error
+    except MemoryError as error:
+        raise ValueError("there is not enough memory for the image") from error
+    except Exception as error:  # Pillow's decoders raise a dozen kinds on damaged files
         raise ValueError(getattr(error, "strerror", None) or str(error)) from error
+
+
+def _opened(source: Any) -> Image.Image:
+    try:
+        return Image.open(source)
+    except UnidentifiedImageError:
+        with open(source, "rb") as file:  # phones and converters also save it under other names
+            if file.read(12)[4:] not in _HEIC_MARKS:
+                raise
+    with needs_extra("heic", "a HEIC photo"):
+        import pillow_heif
+    pillow_heif.register_heif_opener()
+    return Image.open(source)
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise ValueError(f"the image has more than {MOST_PIXELS:,} pixels: {width} x {height}")
 
 
 def _from_pillow(image: Image.Image, mode: str) -> Pixels:
     if image.mode.startswith(("I", "F")):  # `convert` would clip these to white
         return _from_array(np.asarray(image), mode)
-    if image.mode == "P":
-        image = image.convert("RGBA")
+    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
+        from PIL import ImageCms  # inks mean little without their profile
+
+        screen = ImageCms.createProfile("sRGB")
+        with suppress(ImageCms.PyCMSError):
+            image = (
+                ImageCms.profileToProfile(image, BytesIO(profile), screen, outputMode="RGB")
+                or image
+            )
+    if image.has_transparency_data:  # what lies under a clear pixel is not part of the picture
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
 def _from_array(array: NDArray[Any], mode: str) -> Pixels:
     if array.ndim < 2 or array.shape[2:] not in [(), (1,), (3,), (4,)] or array.size == 0:
         raise ValueError(f"an image has shape (H, W), (H, W, 3) or (H, W, 4), not {array.shape}")
+    if array.dtype.kind not in "buif":
+        raise ValueError(f"pixels must be real numbers, not {array.dtype}")
     if array.dtype != np.uint8:
         least, most = float(array.min()), float(array.max())
         if not 0 <= least <= most <= 65535:
@@ -61,4 +110,4 @@ def _from_array(array: NDArray[Any], mode: str) -> Pixels:
         array = array[..., 0]
     if array.shape[2:] == ((3,) if mode == "RGB" else ()):
         return array
-    return np.asarray(Image.fromarray(array).convert(mode))
+    return _from_pillow(Image.fromarray(array), mode)

@@ -1,12 +1,18 @@
 """Which files are photos and which are videos."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from PIL import Image
 
-_IMAGES = set(".avif .bmp .gif .heic .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())  # noqa: SIM905
-_VIDEOS = set(".3gp .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .webm .wmv".split())  # noqa: SIM905
+_IMAGES = {
+    *(".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg"),
+    *(".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
+}
+_VIDEOS = {
+    *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov"),
+    *(".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".webm", ".wmv"),
+}
 
 
 def is_video(path: Path) -> bool:
@@ -20,7 +26,11 @@ def is_video(path: Path) -> bool:
         return False
 
 
-def find_media(paths: Iterable[Path], videos: bool = True) -> Iterator[Path]:
+def find_media(
+    paths: Iterable[Path],
+    videos: bool = True,
+    skips: Callable[[Path, Path], bool] = lambda folder, file: False,
+) -> Iterator[Path]:
     """Yield files as they are, and the photos and videos below each folder, in order of name."""
     suffixes = _IMAGES | _VIDEOS if videos else _IMAGES
     for path in paths:
@@ -33,6 +43,7 @@ def find_media(paths: Iterable[Path], videos: bool = True) -> Iterator[Path]:
             if file.suffix.lower() in suffixes
             and not file.name.startswith(".")
             and not file.is_dir()
+            and not skips(path, file)
         )
         if not found:
             raise ValueError(f"{path} holds no images" + " or videos" * videos)

@@ -2,7 +2,8 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -51,21 +52,26 @@ def result_suffix(path: Path) -> str:
 
 @contextmanager
 def result_writer(
-    path: Path, traits: Iterable[str] = (), columns: Sequence[str] = COLUMNS
+    path: Path, columns: Sequence[str], kept: int = 0
 ) -> Iterator[Callable[[Row], object]]:
-    """Give a function that writes one row at once. Columns that a row lacks are empty."""
-    more = [trait_column(name) for name in traits]
-    suffix = result_suffix(path)
-    with path.open("w", 1, encoding="utf-8", errors="surrogateescape", newline="") as file:
-        if suffix == ".jsonl":
-            yield lambda row: print(json.dumps(dict.fromkeys([*columns, *more]) | row), file=file)
+    """Give a function that writes one row at once, after the file's first `kept` bytes.
+
+    Columns that a row lacks are empty.
+    """
+    if kept:
+        os.truncate(path, kept)
+    traits = set(columns) - {*COLUMNS, *TRACK_COLUMNS}
+    with path.open("a" if kept else "w", 1, "utf-8", "surrogateescape", newline="") as file:
+        if result_suffix(path) == ".jsonl":
+            yield lambda row: print(json.dumps(dict.fromkeys(columns) | row), file=file)
         else:
-            writer = csv.DictWriter(file, [*columns, *more])
-            writer.writeheader()
+            writer = csv.DictWriter(file, columns)
+            if not kept:
+                writer.writeheader()
             yield lambda row: writer.writerow(
                 row
                 | {"path": _as_text(row["path"])}
-                | {name: guarded(row.get(name, "")) for name in more}
+                | {name: guarded(row.get(name, "")) for name in traits}
             )
 
 

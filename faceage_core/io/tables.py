@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+LARGEST_TABLE = 2**30  # bytes
 _HEADER_SEARCH = 50  # lines, to pass a title or a tracker's preamble
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -58,6 +59,8 @@ def read_table(path: str | os.PathLike[str], marks: Sequence[str]) -> Table:
     The header is the first line with a column named like one of the `marks`.
     """
     path = Path(path)
+    if (size := path.stat().st_size) > LARGEST_TABLE:
+        raise ValueError(f"{path} has {size:,} bytes, and a table may have {LARGEST_TABLE:,}")
     try:
         text = path.read_text(encoding="utf-8-sig")
         header_line, separator, names = _find_header(text, marks)

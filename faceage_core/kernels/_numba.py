@@ -49,15 +49,17 @@ def jitted(plan: Any) -> Callable[..., Any]:
     return compiled
 
 
-@numba.njit
-def _keep(array: Any) -> None:
+def _use(array: Any) -> None:
     """Numba frees an array after its last use, which must come after the kernel reads it."""
 
 
-@intrinsic
-def _holds(context: Any, array: Any, dtype: Any) -> Any:
+def _same_type(context: Any, array: Any, dtype: Any) -> Any:
     """Compare types while compiling, since compiled code cannot compare dtypes."""
     answer = array.dtype == dtype.dtype
     return numba.boolean(array, dtype), lambda target, *_: target.get_constant(
         numba.boolean, answer
     )
+
+
+_keep: Any = numba.njit(_use)
+_holds: Any = intrinsic(_same_type)

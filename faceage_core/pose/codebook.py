@@ -101,6 +101,13 @@ class PoseCodebook(RegressorMixin, BaseEstimator):
         ]
         return np.asarray(softmax(scores, axis=1))
 
+    def check_state(self) -> None:
+        if (
+            self.templates_.shape != (len(self.words_), _CELLS, _CELLS, len(self.poses))
+            or not np.isfinite(self.templates_).all()
+        ):
+            raise ValueError("its templates do not match its words")
+
     def densities(self, X: ArrayLike) -> NDArray[np.float64]:
         """Return (N, 181): each view's evidence for each of `ANGLES`, for `smooth_angles`."""
         chances, poses = self.predict_proba(X), np.array(self.poses, float)

@@ -95,6 +95,11 @@ class PoseTraits(TraitModel):
             self.log_frequencies_.append(np.log(counts / counts.sum(axis=0)))
         return self
 
+    def check_state(self) -> None:
+        for _, words, logs in zip(self.poses, self.words_, self.log_frequencies_, strict=True):
+            if (words.shape[1:], logs.shape) != ((128,), (len(words), len(self.classes_))):
+                raise ValueError("its frequencies do not match its words")
+
     def evidence(self, X: ArrayLike, densities: NDArray[Any] | None = None) -> NDArray[np.float64]:
         """Return (N, classes): each view's log-likelihood, from its likeliest pose's codebook."""
         check_is_fitted(self, "words_")

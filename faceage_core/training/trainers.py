@@ -72,6 +72,6 @@ def fit_in_steps(
         for _ in [step] if "track" in wanted else track([step], f"Fitting {name}"):
             step.fit(samples, np.array([getattr(label, target) for label in labels]), **wanted)
         if index < len(model):
-            batches = track(list(gen_batches(len(samples), 512)), "Describing faces")
+            batches = track(list(gen_batches(len(samples), 1024)), "Describing faces")
             samples = np.concatenate([step.transform(samples[rows]) for rows in batches])
     return model

@@ -76,5 +76,5 @@ def test_a_released_net_file_gives_what_it_did(faces):
 def test_a_net_with_wrong_parts_is_refused(change, tmp_path):
     header, arrays = load_model(SAVED / "v2-small.net").describe()
     write_model_file(tmp_path / "m", header, arrays | change)
-    with pytest.raises(ValueError, match="does not describe an age model"):
+    with pytest.raises(ValueError, match="does not describe a model"):
         load_model(tmp_path / "m")

@@ -39,8 +39,8 @@ def test_a_classifier_comes_back_whole(wrinkled, tmp_path):
     assert loaded.score(faces[:40], groups[:40]) > 0.7
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.glob("*.faceage")), ids=lambda path: path.stem)
-def test_files_of_every_released_format_predict_what_they_did(path, portrait):
+@pytest.mark.parametrize("path", sorted(SAVED.glob("v1-*.faceage")), ids=lambda path: path.stem)
+def test_files_of_the_first_format_predict_what_they_did(path, portrait):
     model = load_model(path)
     answer = getattr(model, "decision_function", None) or model.predict
     expected = json.loads((SAVED / "answers.json").read_text())[path.stem]

@@ -1,8 +1,11 @@
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
+from faceage_core import analyze
 from faceage_core.io.images import read_grey
 from faceage_core.io.media import find_media
 
@@ -56,3 +59,53 @@ def test_folders_are_searched_in_order(tmp_path):
     for name in ["b.JPG", "a.png", "sub/c.jpeg", "notes.txt", "._a.png"]:
         (tmp_path / name).touch()
     assert [path.name for path in find_media([tmp_path])] == ["a.png", "b.JPG", "c.jpeg"]
+
+
+@pytest.mark.parametrize("name", ["Zoë.JPG", "a.png", "顔.WEBP", "a.tiff", "A.HEIC"])
+@pytest.mark.parametrize("turns", [0, 1])
+def test_every_format_gives_one_answer_in_the_upright_image(photo, tmp_path, name, turns):
+    if name.endswith("HEIC"):
+        pytest.importorskip("pillow_heif", reason="needs the heic extra").register_heif_opener()
+    exif = Image.Exif()
+    exif[0x0112] = 6 if turns else 1
+    Image.fromarray(np.rot90(photo, turns)).save(
+        tmp_path / name,
+        exif=exif.tobytes(),
+        quality=95,
+        **{"compression": "jpeg"} if "tiff" in name else {},
+    )
+    (face,), (expected,) = analyze(tmp_path / name), analyze(photo)
+    assert (face.x, face.y, face.age) == pytest.approx(
+        (expected.x, expected.y, expected.age), abs=2
+    )
+
+
+def test_heic_without_its_extra_names_the_extra(tmp_path, monkeypatch):
+    (tmp_path / "a.jpg").write_bytes(b"\0\0\0\x18ftypheic" + bytes(99))
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    monkeypatch.setattr(Image, "ID", [each for each in Image.ID if each != "HEIF"])
+    with pytest.raises(ValueError, match=r"\[heic\]"):
+        read_grey(tmp_path / "a.jpg")
+
+
+def test_what_lies_under_clear_pixels_is_not_seen(portrait):
+    rgba = np.dstack([portrait] * 3 + [np.full_like(portrait, 255)])
+    rgba[:40, :, 3] = 0
+    for source in (rgba, Image.fromarray(rgba).convert("LA")):
+        assert_array_equal(read_grey(source), np.where(rgba[..., 3], portrait, 255))
+
+
+def test_damaged_files_give_pixels_or_a_value_error(portrait, tmp_path):
+    rng, outcomes = np.random.default_rng(0), set()
+    for suffix in ("jpg", "png", "tiff", "webp", "gif", "bmp"):
+        Image.fromarray(portrait[:30, :30]).save(path := tmp_path / f"a.{suffix}")
+        whole = np.frombuffer(path.read_bytes(), np.uint8)
+        for _ in range(60):
+            damaged = whole.copy()
+            damaged[rng.integers(150, size=2)] = rng.integers(256, size=2)
+            path.write_bytes(damaged.tobytes())
+            try:
+                outcomes.add(read_grey(path).ndim)
+            except ValueError:
+                outcomes.add("refused")
+    assert outcomes == {2, "refused"}

@@ -4,11 +4,13 @@ import sys
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 
 from faceage_core.features import RegionFeatures
-from faceage_core.features.region_training import RegionNets
+
+torch = pytest.importorskip("torch", reason="needs the train extra")
+
+from faceage_core.features.region_training import RegionNets  # noqa: E402
 
 
 @pytest.fixture(scope="module")

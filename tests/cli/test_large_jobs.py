@@ -1,0 +1,125 @@
+"""Nothing is lost, and what is too large is refused."""
+
+import os
+import signal
+import struct
+import subprocess
+import sys
+import time
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from faceage_core.io.images import MOST_PIXELS
+from faceage_core.io.tables import LARGEST_TABLE
+from faceage_core.io.video import video_writer
+
+COMMAND = [sys.executable, "-P", "-c", "from faceage_core.cli import main; main()"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, photo):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").mkdir()
+    face = np.asarray(photo.resize((96, 112), box=(130, 50, 400, 365)))
+    for name in ("=a.png", "c\nd.png", "e.png"):
+        Image.fromarray(np.hstack([face, face])).save(tmp_path / "in" / name, "png")
+    (tmp_path / "in/b.jpg").write_text("no picture")
+    with video_writer(tmp_path / "in/d.mp4") as write:
+        for at in range(3):
+            write(at / 10, face)
+    return tmp_path
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
+def test_a_run_resumes_from_wherever_it_was_cut(faceage, folder, name):
+    line = f"analyze in -o {name} --tracks tracks.csv --draw in/marked --resume"
+    assert faceage(line)[0] == 1
+    whole, tracks = (folder / name).read_bytes(), (folder / "tracks.csv").read_bytes()
+    for size in [*range(0, len(whole), len(whole) // 9), whole.index(b"d.png") + 1, len(whole)]:
+        (folder / name).write_bytes(whole[:size])
+        assert faceage(line)[0] == 1
+        assert (folder / name).read_bytes() == whole
+        assert (folder / "tracks.csv").read_bytes() == tracks
+
+
+def test_what_is_done_is_not_read_again(faceage, folder):
+    faceage("analyze in -o out.csv")
+    whole = (folder / "out.csv").read_bytes()
+    (folder / "in/=a.png").write_text("changed")
+    faceage("analyze in -o out.csv --resume")
+    assert (folder / "out.csv").read_bytes() == whole
+
+
+@pytest.mark.parametrize("name", ["mine.csv", "mine.jsonl"])
+def test_another_table_is_not_resumed(faceage, folder, name):
+    (folder / name).write_text(text := '{"path": "x"}\n{"path": "y"}\n')
+    assert "cannot resume" in faceage(f"analyze in -o {name} --resume")[2]
+    assert (folder / name).read_text() == text
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_keeps_the_rows_and_processes_give_the_same_as_threads(faceage, folder):
+    arguments = ["analyze", *["in/e.png"] * 450, "-o", "out.csv"]
+    run = subprocess.Popen(
+        [*COMMAND, *arguments],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    while run.poll() is None and (
+        not Path("out.csv").exists() or Path("out.csv").stat().st_size < 500
+    ):
+        time.sleep(0.01)
+    os.killpg(run.pid, signal.SIGINT)
+    assert (run.communicate()[1].strip(), run.returncode) == ("Aborted!", 1)
+    faceage("analyze in/e.png -o one.csv")
+    rows, expected = (Path(name).read_text().splitlines() for name in ("out.csv", "one.csv"))
+    assert 2 < len(rows) < 900
+    assert set(rows) == set(expected)
+
+
+def png_header(width, height):
+    def chunk(data):
+        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
+
+    size = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
+    return b"\x89PNG\r\n\x1a\n" + chunk(size) + chunk(b"IDAT" + zlib.compress(bytes(99)))
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""), reason="caps memory"
+)
+def test_input_past_a_limit_is_refused_under_a_memory_cap(folder):
+    import resource
+
+    def capped(line):
+        done = subprocess.run(
+            [*COMMAND, *line.split()],
+            capture_output=True,
+            text=True,
+            env=os.environ | {"OMP_NUM_THREADS": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (900 * 2**20,) * 2),
+        )
+        assert (done.returncode, "Traceback" in done.stderr, "Warning" in done.stderr) == (
+            1,
+            False,
+            False,
+        )
+        return done.stdout + done.stderr
+
+    for name, side in [("big.png", 16_384), ("large.png", 17_000), ("huge.png", 10**6)]:
+        (folder / name).write_bytes(png_header(side, side))
+    _, big, large, huge, fine, *_ = capped(
+        "analyze big.png large.png huge.png in/e.png"
+    ).splitlines()
+    assert "not enough memory" in big
+    assert all(f"more than {MOST_PIXELS:,} pixels" in line for line in (large, huge))
+    assert "male" in fine
+    with open("table.csv", "wb") as file:
+        file.truncate(LARGEST_TABLE + 1)
+    assert "a table may have" in capped("train table.csv -o m")
