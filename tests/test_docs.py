@@ -15,6 +15,8 @@ EXAMPLES = [
 
 @pytest.mark.parametrize("code", EXAMPLES)
 def test_the_manuals_examples_run(code, photo_path, wrinkled, tmp_path, monkeypatch):
+    if "import numba" in code:
+        pytest.importorskip("numba", reason="needs the numba extra")
     monkeypatch.chdir(tmp_path)
     shutil.copy(photo_path, "photo.jpg")
     for index in range(4):

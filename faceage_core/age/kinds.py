@@ -33,7 +33,7 @@ ESTIMATORS = {
         ("CombinationLayer", "age.heads", "n_features_in_ thresholds_ weights_ offsets_"),
         ("AgeForest", "age.heads", "n_features_in_ roots_ columns_ children_ values_"),
         ("PoseCodebook", "pose.codebook", "words_ templates_"),
-        ("PoseTraits", "pose.traits", "classes_ words_ log_frequencies_"),
+        ("PoseTraits", "pose.traits", "classes_ poses_ words_ log_frequencies_"),
         ("PixelVote", "pose.traits", "classes_ scale_ svm_"),
         ("DynamicFeatures", "features.dynamics", "appearance_"),
         ("QualityRouter", "age.quality", "image_shape_ levels_ errors_ detector_ models_"),

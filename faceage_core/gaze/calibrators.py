@@ -49,9 +49,10 @@ class Calibrator(BaseEstimator):
 
     def fit_each(self, viewers: Iterable[Sequence[Trial]]) -> Iterator[GazeMapping]:
         """Yield each viewer's mapping. One that cannot be found is NaN, and its status says why."""
-        batch, size = [], 0
+        batch: list[Sequence[Trial]] = []
+        size = 0
         for trials in viewers:
-            batch.append(trials)
+            batch.append([trial.without_missing_templates() for trial in trials])
             size += sum(len(trial.templates) + 100 for trial in trials)
             if size > _TEMPLATES_A_BATCH:
                 yield from self._fit_batch(batch)

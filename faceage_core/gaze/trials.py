@@ -14,11 +14,19 @@ _WILD = 25  # times the span of the middle 80% of the points
 
 
 class Trial(NamedTuple):
-    """(n, 2) points in order of time, (m, 2) finite templates, and optionally (m,) weights."""
+    """(n, 2) points in order of time, (m, 2) templates, and optionally (m,) weights."""
 
     points: Array
     templates: Array
     weights: Array | None = None
+
+    def without_missing_templates(self) -> "Trial":
+        if (known := np.isfinite(self.templates)).all():
+            return self
+        rows = known.all(axis=1)
+        return Trial(
+            self.points, self.templates[rows], None if self.weights is None else self.weights[rows]
+        )
 
 
 def as_points(name: str, values: ArrayLike) -> Array:

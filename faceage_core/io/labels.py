@@ -68,12 +68,12 @@ def read_labels(
     columns = zip(
         rows.lines,
         rows.column("path"),
-        rows.numbers("age", missing=[""]) if age else unknown,
+        rows.numbers("age", missing=_BLANKS) if age else unknown,
         _eyes(rows, required=bool(eyes)) if has_eyes else nothing,
         _genders(rows) if gender and rows.find("gender") is not None else nothing,
         nothing if rows.find("subject") is None else rows.column("subject"),
         _classes(rows, trait) if trait else nothing,
-        rows.numbers("yaw", missing=[""]) if has_yaw else unknown,
+        rows.numbers("yaw", missing=_BLANKS) if has_yaw else unknown,
         strict=True,
     )
     labels = []

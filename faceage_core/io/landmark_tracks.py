@@ -22,10 +22,10 @@ def read_landmark_track(
     if table.find("face_id") is not None and len(faces := set(table.column("face_id"))) > 1:
         raise ValueError(f"the table holds {len(faces)} faces; keep the rows of one face_id")
     time = next(name for name in _TIMES if table.find(name) is not None)
-    times, points = (
-        np.array(table.numbers(time)),
-        np.stack([_axis(table, axis) for axis in "xyz"], axis=-1),
-    )
+    axes = [_axis(table, axis) for axis in "xyz"]
+    if len(counts := {each.shape[1] for each in axes}) > 1:
+        raise ValueError(f"x, y and z have different numbers of columns: {sorted(counts)}")
+    times, points = np.array(table.numbers(time)), np.stack(axes, axis=-1)
     found = np.isfinite(points).all(axis=(1, 2))
     if table.find("success") is not None:
         found &= np.array(table.numbers("success")) > 0
@@ -48,7 +48,7 @@ def read_landmark_track(
 def _axis(table: Table, axis: str) -> NDArray[np.float64]:
     """Return (rows, points). OpenFace has both: x_0 in the image, and X_0 in space."""
     for letter in (axis.upper(), axis):
-        matches = enumerate(re.fullmatch(rf"{letter}_?(\d+)", name) for name in table.names)
+        matches = enumerate(re.fullmatch(rf"{letter}[_ ]?(\d+)", name) for name in table.names)
         if places := {int(match[1]): place for place, match in matches if match}:
             break
     if missing := set(range(len(places) or 1)) - set(places):

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import os
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 
 LARGEST_TABLE = 2**30  # bytes
 _HEADER_SEARCH = 50  # lines, to pass a title or a tracker's preamble
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -43,6 +45,10 @@ class Table:
         for line, cell, value in zip(self.lines, cells, values, strict=True):
             if value != value and cell.lower() not in missing:
                 raise self.error(line, f"{key} is {cell!r}, which is not a number")
+        commas = [cell for cell in cells if "," in cell]
+        if 0 < len(commas) < sum(map(bool, cells)) and all(map(_THOUSANDS.fullmatch, commas)):
+            cause = f"{key} is {commas[0]!r}, whose comma may mark decimals or thousands"
+            raise self.error(self.lines[cells.index(commas[0])], f"{cause}; use decimal points")
         return values
 
     def error(self, line: int, cause: str) -> ValueError:

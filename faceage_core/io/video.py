@@ -32,10 +32,12 @@ def read_frames(path: str | os.PathLike[str]) -> Generator[Frame, None, None]:
     """Yield a video's frames. Those that cannot be decoded keep their numbers, and are left out."""
     import av
 
+    # Before version 19, PyAV refuses a file whose title is not UTF-8.
+    lenient: Any = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
         # Without the list, a playlist under a video's name could make FFmpeg fetch an address.
         container = av.open(
-            os.path.abspath(path), options={"protocol_whitelist": "file"}, metadata_errors="replace"
+            os.path.abspath(path), container_options={"protocol_whitelist": "file"}, **lenient
         )
     except av.FFmpegError as error:
         is_missing = isinstance(error, FileNotFoundError | PermissionError)
@@ -54,6 +56,7 @@ def _decoded(container: "av.container.InputContainer", stream: "av.VideoStream")
 
     start, rate = (container.start_time or 0) / av.time_base, float(stream.guessed_rate or 25)
     number, time, end, damage = 0, -1 / rate, 0.0, None
+    turn: list[int] = []
     for packet in _packets(container):
         if (
             packet is not None
@@ -70,7 +73,8 @@ def _decoded(container: "av.container.InputContainer", stream: "av.VideoStream")
         for frame in frames:
             own = time if frame.pts is None else float(frame.pts * (stream.time_base or 0)) - start
             time = own if own > time else time + 1 / rate  # raw streams and AVI may give no order
-            yield Frame(number, time, _upright(frame, stream.sample_aspect_ratio))
+            turn = turn or _display_matrix(frame)  # once, since asking ties a frame into a cycle
+            yield Frame(number, time, _upright(frame, stream.sample_aspect_ratio, turn))
             number += 1
     stated = (container.duration or 0) / av.time_base
     if container.format.name == "avi":  # FFmpeg shortens a cut file's length, but not this count
@@ -94,16 +98,20 @@ def _packets(container: "av.container.InputContainer") -> "Iterator[av.Packet[An
     yield None
 
 
-def _upright(frame: "av.VideoFrame", aspect: Fraction | None) -> Pixels:
+def _display_matrix(frame: "av.VideoFrame") -> list[int]:
+    """Return a, b, c and d: a stored pixel (x, y) is shown at (a * x + c * y, b * x + d * y)."""
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return [1, 0, 0, 1]
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    return [a, b, c, d]
+
+
+def _upright(frame: "av.VideoFrame", aspect: Fraction | None, matrix: list[int]) -> Pixels:
     width = max(round(frame.width * min(max(float(aspect or 1), 0.25), 4)), 1)
-    pixels = frame.to_ndarray(format="rgb24", width=width)
-    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
-        # A stored pixel (x, y) is shown at (a * x + c * y, b * x + d * y).
-        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
-        if abs(b) > abs(a):
-            pixels, a, d = pixels.swapaxes(0, 1), c, b
-        pixels = pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
-    return np.ascontiguousarray(pixels, np.uint8)
+    pixels, (a, b, c, d) = frame.to_ndarray(format="rgb24", width=width), matrix
+    if abs(b) > abs(a):
+        pixels, a, d = pixels.swapaxes(0, 1), c, b
+    return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1], np.uint8)
 
 
 @contextmanager

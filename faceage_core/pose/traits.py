@@ -51,6 +51,10 @@ class PoseTraits(TraitModel):
         The paper's 0.28 of five poses is 1.4. Other frames only break ties.
     label_name : what the classes are; `analyze` reports them under this name
     random_state : starts the clustering
+
+    Attributes
+    ----------
+    poses_ : those at which every class has a training face; the others' faces go to the nearest
     """
 
     def __init__(
@@ -76,16 +80,16 @@ class PoseTraits(TraitModel):
         )
         check_consistent_length(views, angles)
         angles[np.isnan(angles)] = _net_yaws(views[np.isnan(angles)])
-        poses, features = nearest_pose(angles, self.poses), sift_features(views)
+        poses = nearest_pose(angles, self.poses)
+        has_all = [
+            len(set(classes[poses == at])) == len(self.classes_) for at in range(len(self.poses))
+        ]
+        self.poses_ = np.compress(has_all, self.poses) if any(has_all) else np.zeros(1)
+        poses, features = nearest_pose(angles, self.poses_.tolist()), sift_features(views)
         random = check_random_state(self.random_state)
         self.words_, self.log_frequencies_ = [], []
-        for index, pose in enumerate(self.poses):
+        for index in range(len(self.poses_)):
             rows = np.flatnonzero(poses == index)
-            if missing := np.setdiff1d(self.classes_, self.classes_[classes[rows]]).tolist():
-                raise ValueError(
-                    f"no face with a yaw near {pose} has the {self.label_name} {missing[0]};"
-                    " add some, or set the poses"
-                )
             words = learn_words([features[row] for row in rows], self.n_words, random)
             counts = np.zeros((len(words), len(self.classes_)))
             for row in rows:
@@ -96,7 +100,7 @@ class PoseTraits(TraitModel):
         return self
 
     def check_state(self) -> None:
-        for _, words, logs in zip(self.poses, self.words_, self.log_frequencies_, strict=True):
+        for _, words, logs in zip(self.poses_, self.words_, self.log_frequencies_, strict=True):
             if (words.shape[1:], logs.shape) != ((128,), (len(words), len(self.classes_))):
                 raise ValueError("its frequencies do not match its words")
 
@@ -105,7 +109,8 @@ class PoseTraits(TraitModel):
         check_is_fitted(self, "words_")
         views = check_views(X)
         chances = pose_chances(
-            angle_evidence(_net_yaws(views)) if densities is None else densities, self.poses
+            angle_evidence(_net_yaws(views)) if densities is None else densities,
+            self.poses_.tolist(),
         )
         scores = np.array(
             [
@@ -113,7 +118,7 @@ class PoseTraits(TraitModel):
                 for features, pose in zip(sift_features(views), chances.argmax(axis=1), strict=True)
             ]
         )
-        is_sure = chances.max(axis=1, keepdims=True) >= min(self.confidence / len(self.poses), 1)
+        is_sure = chances.max(axis=1, keepdims=True) >= min(self.confidence / len(self.poses_), 1)
         return np.asarray((scores - scores.max(axis=1, keepdims=True)) * np.where(is_sure, 1, 1e-9))
 
 

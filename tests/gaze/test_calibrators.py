@@ -131,3 +131,10 @@ def test_each_viewer_gets_a_mapping_or_a_reason(truth, templates, kind):
         kind().fit(truth[0, :2], templates[0])
     with pytest.raises(ValueError, match=r"shape \(n, 2\)"):
         kind().fit(truth[0].T, templates[0])
+
+
+def test_a_missing_template_spoils_no_viewer_of_a_batch():
+    points, templates = np.random.default_rng(0).normal(size=(2, 40, 2))
+    viewers = [[Trial(points, each)] for each in (templates, np.vstack([templates, [np.nan, 0]]))]
+    clean, holed = LikelihoodCalibrator().fit_each(viewers)
+    assert holed(points) == pytest.approx(clean(points))

@@ -1,6 +1,7 @@
 import pytest
 
 from faceage_core.io.labels import read_labels
+from faceage_core.io.tables import read_table
 
 EYES = "path,age,left_eye_x,left_eye_y,right_eye_x,right_eye_y\n"
 
@@ -42,7 +43,7 @@ def test_eyes_are_read_only_when_wanted_and_blank_ages_are_kept(read):
         ("path,age,age\na,3,4", "2 columns named age"),
         ("path,age\n", "no row with an age"),
         ("path,age\na,3\nb,20-29", "line 3: age is '20-29'"),
-        ("path,age\na,nan", "line 2"),
+        ("path,age\na,inf", "line 2"),
         ("path,age\na,1987", "line 2: age is 1987"),
         ("path,age\n,3", "path is blank"),
         ("path,age\na,2,5", "line 2 has more cells"),
@@ -69,3 +70,11 @@ def test_other_encodings_and_missing_eyes_get_advice(read):
         read("path,age\né,3", "cp1252")
     with pytest.raises(ValueError, match="no column named left_eye_x"):
         read("path,age\na,3", eyes=True)
+
+
+def test_a_comma_that_may_mark_thousands_is_not_guessed(tmp_path):
+    (tmp_path / "t.csv").write_text("x;y\n394;0,125\n1,204;1,204\n")
+    table = read_table(tmp_path / "t.csv", ["x"])
+    assert table.numbers("y") == [0.125, 1.204]
+    with pytest.raises(ValueError, match="line 3: x is '1,204'"):
+        table.numbers("x")

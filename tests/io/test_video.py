@@ -23,7 +23,9 @@ def number_of(frame):
 
 
 def save(path, frames=60, sound=0):
-    with av.open(str(path), "w", options={"movflags": "faststart"}) as file:
+    with av.open(
+        str(path), "w", options={"movflags": "faststart"} if path.suffix == ".mp4" else {}
+    ) as file:
         video = file.add_stream(CODECS[path.suffix[1:]], 25, width=64, height=48)
         video.pix_fmt = "yuvj420p" if path.suffix == ".avi" else "yuv420p"
         audio = sound and file.add_stream("aac", 8000, layout="mono")
@@ -93,6 +95,12 @@ def test_a_lost_frame_shifts_no_later_number(tmp_path):
         frames.extend(read_frames(path))
     assert len(frames) == 59
     assert [number_of(frame) for frame in frames] == [frame.number for frame in frames]
+
+
+def test_a_title_in_another_encoding_does_not_matter(tmp_path):
+    save(path := tmp_path / "v.avi", 2)
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"Caf\xe9"))
+    assert len(list(read_frames(path))) == 2
 
 
 def test_an_animated_gif_has_its_own_delays(tmp_path):

@@ -67,8 +67,7 @@ def test_what_is_missing_is_named(views):
     X, yaws, kinds = views
     with pytest.raises(ValueError, match=r"near the poses \[-90, 90\]"):
         PoseCodebook().fit(X, yaws)
-    with pytest.raises(ValueError, match="near -90 has the gender a"):
-        PoseTraits().fit(X, kinds, yaws)
+    assert PoseTraits(20).fit(X, kinds, yaws).poses_.tolist() == [-45, 0, 45]
     with pytest.raises(ValueError, match="load_views"):
         PixelVote().fit(X[..., 0], kinds)
 
