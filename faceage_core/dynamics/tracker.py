@@ -81,8 +81,10 @@ class SurfaceTracker:
         products = [cv2.blur(a * b, _WINDOW)[at].sum() for a, b in _pairs(drawing, self._last)]
         if not products[0] > _LOST * np.sqrt(products[1] * products[2]):
             raise LostFace("the face is hidden or gone")
-        if self._camera[2, 2] < np.cos(np.radians(_MOST_TURN)) * np.linalg.norm(self._camera[2]):
-            raise LostFace(f"the head is turned more than {_MOST_TURN} degrees")
+        # From the first frame, since the common frame's pitch depends on the length of the nose.
+        first, now = self._history[0][1][:, 2], self._camera[:, 2]
+        if first @ now < np.cos(np.radians(_MOST_TURN)) * np.sqrt((first @ first) * (now @ now)):
+            raise LostFace(f"the head has turned more than {_MOST_TURN} degrees")
         self._last = drawing
         self._history.append((self._amounts.copy(), self._camera))
         return self.vertices
