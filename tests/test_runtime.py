@@ -144,8 +144,9 @@ def test_ctrl_c_stops_a_long_batch_early(workers):
 import os, signal, threading, time, numpy as np
 signal.signal(signal.SIGINT, signal.default_int_handler)
 out = np.full((20_000, sum(kernels.bif_cells((30, 30))) * 16), -1, np.float32)
+kernels.bif(np.zeros((9, 30, 30)), workers=2)  # Python hangs if interrupted as a thread starts
 def interrupt():
-    while out[0, 0] < 0:
+    while out[200, 0] < 0:
         time.sleep(0.001)
     os.kill(os.getpid(), signal.SIGINT)
 threading.Thread(target=interrupt).start()

@@ -119,10 +119,13 @@ def run(
         finally:
             _working.discard(token)
 
-    helpers = [_pool().submit(work, True) for _ in range(min(threads, len(chunks)) - 1)]
+    helpers = []
     try:
+        for _ in range(min(threads, len(chunks)) - 1):
+            helpers.append(_pool().submit(work, True))
         work(False)
     finally:
+        chunks.clear()  # in case Ctrl-C came while the helpers were starting
         started = [helper for helper in helpers if not helper.cancel()]
         for helper in started:
             helper.result()
