@@ -10,7 +10,7 @@ from PIL import Image
 import inputs
 import smiles
 from commands import FACEAGE, run
-from faceage_core._progress import untracked
+from faceage_core._base.progress import no_progress
 from faceage_core.io.labels import Label
 from faceage_core.io.tables import write_table
 from faceage_core.io.video import video_writer
@@ -60,7 +60,7 @@ def test_fitting(once, method, scale):
     assert once(
         f"Fitting `{method}`{more}",
         f"{len(faces):,} faces",
-        lambda: plan.fit(faces, labels, untracked),
+        lambda: plan.fit(faces, labels, no_progress),
     )
 
 

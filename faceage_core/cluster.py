@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
-from faceage_core._extras import needs_extra
+from faceage_core._base.extras import needs_extra
 
 Result = TypeVar("Result")
 

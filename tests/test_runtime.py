@@ -11,12 +11,13 @@ import numpy as np
 import pytest
 
 from faceage_core import kernels
-from faceage_core.kernels import _threads
+from faceage_core._base import threads
 
 
 def python(code, **environment):
+    imports = "from faceage_core import kernels; from faceage_core._base import dispatch, threads"
     return subprocess.run(
-        [sys.executable, "-P", "-c", f"from faceage_core import kernels\n{code}"],
+        [sys.executable, "-P", "-c", f"{imports}\n{code}"],
         env=os.environ | environment,
         capture_output=True,
         text=True,
@@ -26,7 +27,7 @@ def python(code, **environment):
 
 @pytest.mark.parametrize("level", kernels.CPU_LEVELS)
 def test_the_environment_forces_a_level(level):
-    loaded = python("print(kernels._dispatch.lbp.__name__)", FACEAGE_CPU=level).stdout
+    loaded = python("print(dispatch.lbp.__name__)", FACEAGE_CPU=level).stdout
     assert loaded.strip().endswith(level.replace("-", "_"))
 
 
@@ -45,7 +46,7 @@ def test_a_forked_child_gets_threads_of_its_own():
     code = """
 import os, threading
 meeting = threading.Barrier(2, timeout=20)
-meet = lambda: kernels._threads.run(lambda start, stop: meeting.wait(), (), 2, 1, workers=2)
+meet = lambda: threads.run(lambda start, stop: meeting.wait(), (), 2, 1, workers=2)
 meet()
 if os.fork() == 0:
     print(len(meet()), flush=True)
@@ -57,14 +58,14 @@ os.wait()
 
 @pytest.mark.parametrize(("items", "align"), [(1, 1), (7, 1), (1000, 1), (1000, 32)])
 def test_ranges_cover_the_items_once_and_in_order(items, align):
-    ranges = _threads.run(range, (), items, 1e9, workers=3, align=align)
+    ranges = threads.run(range, (), items, 1e9, workers=3, align=align)
     assert [item for chunk in ranges for item in chunk] == list(range(items))
     assert all(chunk.start % align == 0 for chunk in ranges)
 
 
 def test_small_work_stays_on_the_calling_thread():
-    threads = _threads.run(lambda start, stop: threading.current_thread(), (), 100, 1e4, None)
-    assert threads == [threading.current_thread()]
+    used = threads.run(lambda start, stop: threading.current_thread(), (), 100, 1e4, None)
+    assert used == [threading.current_thread()]
 
 
 def test_an_error_on_any_thread_stops_the_rest_and_reaches_the_caller():
@@ -77,7 +78,7 @@ def test_an_error_on_any_thread_stops_the_rest_and_reaches_the_caller():
         time.sleep(0.01)
 
     with pytest.raises(MemoryError):
-        _threads.run(fail_on_helpers, (), 1000, 1e12, workers=2)
+        threads.run(fail_on_helpers, (), 1000, 1e12, workers=2)
     assert len(calls) < 1000
 
 
@@ -89,23 +90,23 @@ def test_many_threads_may_call_at_once(portrait):
 
 def test_omp_num_threads_limits_the_default(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert _threads.default_workers() == 1
+    assert threads.default_workers() == 1
 
 
 @pytest.mark.parametrize(
     ("files", "cpus"),
     [
         ({"cpu.max": "150000 100000"}, 2),
-        ({"cpu.max": "max 100000"}, _threads.MOST_WORKERS),
+        ({"cpu.max": "max 100000"}, threads.MOST_WORKERS),
         ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, _threads.MOST_WORKERS),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, threads.MOST_WORKERS),
     ],
 )
 def test_a_containers_quota_is_read(tmp_path, files, cpus):
     (tmp_path / "cpu").mkdir()
     for name, text in files.items():
         (tmp_path / name).write_text(text + "\n")
-    assert _threads._container_cpus(str(tmp_path)) == cpus
+    assert threads._container_cpus(str(tmp_path)) == cpus
 
 
 @pytest.mark.parametrize("workers", [0, -1, 1.5])
@@ -118,7 +119,7 @@ def test_bad_worker_counts_are_refused(portrait, workers):
 def test_joblibs_processes_do_not_each_take_every_core(backend):
     code = f"""
 import joblib
-jobs = [joblib.delayed(kernels._threads.default_workers)()] * 2
+jobs = [joblib.delayed(threads.default_workers)()] * 2
 print(joblib.Parallel(max(joblib.cpu_count(), 2), {backend!r})(jobs))
 """
     assert python(code).stdout == "[1, 1]\n"
@@ -127,14 +128,14 @@ print(joblib.Parallel(max(joblib.cpu_count(), 2), {backend!r})(jobs))
 def test_callers_that_fill_the_cores_get_no_helpers(monkeypatch):
     def inner(start, stop):
         meeting.wait()
-        threads = _threads.run(lambda *_: threading.current_thread(), (), 100, 1e9, None)
+        used = threads.run(lambda *_: threading.current_thread(), (), 100, 1e9, None)
         meeting.wait()
-        return set(threads) == {threading.current_thread()}
+        return set(used) == {threading.current_thread()}
 
-    monkeypatch.setattr(_threads, "default_workers", lambda: 2)
+    monkeypatch.setattr(threads, "default_workers", lambda: 2)
     meeting = threading.Barrier(2, timeout=20)
-    assert _threads.run(inner, (), 2, 1e9, None) == [True, True]
-    assert _threads.count_workers(None, 1e9) == 2
+    assert threads.run(inner, (), 2, 1e9, None) == [True, True]
+    assert threads.count_workers(None, 1e9) == 2
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")

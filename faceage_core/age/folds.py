@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 from sklearn.utils.validation import check_consistent_length
 
+from faceage_core._base.checks import whole_number
 from faceage_core.cluster import spread
-from faceage_core.kernels._checks import whole_number
 
 Rows = NDArray[np.intp]
 

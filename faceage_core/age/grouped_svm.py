@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC, SVR
 
-from faceage_core.kernels._threads import run
+from faceage_core._base.threads import run
 
 KERNELS: dict[str, tuple[str, dict[str, float]]] = {
     "linear": ("linear", {}),

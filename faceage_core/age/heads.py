@@ -12,8 +12,8 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from faceage_core._base.threads import default_workers, workers_for
 from faceage_core.features.piecewise import age_thresholds, decode_ages, encode_ages
-from faceage_core.kernels._threads import default_workers, workers_for
 
 _LEAST_STEPS, _LEAST_EPOCHS, _BATCH = 2000, 30, 64
 

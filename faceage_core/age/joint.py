@@ -11,12 +11,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from faceage_core._progress import Track, untracked
+from faceage_core._base.checks import grid_shape, real_number, whole_number
+from faceage_core._base.progress import Progress, no_progress
 from faceage_core.age.latent_svm import Problem, learn
 from faceage_core.age.reduction import principal_axes
 from faceage_core.age.second_label import check_labels
 from faceage_core.kernels import JointChoice
-from faceage_core.kernels._checks import grid_shape, real_number, whole_number
 from faceage_core.kernels._latent import to_whole_vectors
 
 MODES = ("joint", "independent", "pairs")
@@ -74,7 +74,11 @@ class JointRegressor(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, labels: ArrayLike | None = None, track: Track = untracked
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        labels: ArrayLike | None = None,
+        progress: Progress = no_progress,
     ) -> Self:
         """Learn from (N, features), N ages and N labels."""
         features, years = validate_data(self, X, y, dtype=np.float32, y_numeric=True)
@@ -94,7 +98,7 @@ class JointRegressor(RegressorMixin, BaseEstimator):
         self.mean_, self.projection_ = (np.stack(each) for each in zip(*axes, strict=True))
         problem = self._problem(self._points(features), ages, classes)
         states = _clusters(problem.features, problem.n_states, random)
-        self.potentials_, self.objective_ = learn(problem, states, rounds, epochs, random, track)
+        self.potentials_, self.objective_ = learn(problem, states, rounds, epochs, random, progress)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from faceage_core._progress import Track
-from faceage_core.kernels import JointChoice, _dispatch, joint_inference
+from faceage_core._base import dispatch
+from faceage_core._base.progress import Progress
+from faceage_core.kernels import JointChoice, joint_inference
 from faceage_core.kernels._latent import NEVER, to_whole_vectors
 
 _HELD_CHOICES = 24  # that a sample's dual weight is spread over
@@ -87,11 +88,11 @@ def learn(
     rounds: int,
     epochs: int,
     random: np.random.RandomState,
-    track: Track,
+    progress: Progress,
 ) -> tuple[Potentials, list[float]]:
     """Start from these joint states. Return the weights, and the objective after each round."""
     dual, values = _Dual(problem, states), list[float]()
-    for _ in track(range(rounds), "Fitting the SVM"):
+    for _ in progress(range(rounds), "Fitting the SVM"):
         for _ in range(_ATTEMPTS):
             weights = dual.solve(epochs, random)
             value, states = objective(problem, weights)
@@ -147,7 +148,7 @@ class _Dual:
         means = [np.zeros_like(part) for part in parts]
         for epoch in range(epochs):
             order = random.permutation(len(self.shares)).astype(np.int64)
-            _dispatch.latent.improve(
+            dispatch.latent.improve(
                 problem.features, *fixed, *parts, self.choices, self.shares, order
             )
             for mean, part in zip(means, parts, strict=True):

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from faceage_core._base.threads import run
 from faceage_core.faces.crops import Framing
 from faceage_core.faces.squares import AGE_VIEW
 from faceage_core.io.images import Pixels
-from faceage_core.io.nets import Net, chance
-from faceage_core.kernels._threads import run
+from faceage_core.nets.graph import Net, sigmoid
 
 AGES = np.arange(101)
 OUTPUTS = ("evidence", "female")
@@ -76,7 +76,7 @@ class NetModel:
         reach = self.stretch * np.exp(np.interp(age, WIDENING_AGES, self.widening))
         low, high = age + reach * (low - age), age + reach * (high - age)
         return Estimates(
-            age.clip(0), np.where(low < _INFANT, 0, low), high.clip(0), chance(female[:, 0])
+            age.clip(0), np.where(low < _INFANT, 0, low), high.clip(0), sigmoid(female[:, 0])
         )
 
     def calibrated(self, faces: Pixels, ages: ArrayLike) -> "NetModel":

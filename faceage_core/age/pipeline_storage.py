@@ -10,8 +10,8 @@ from sklearn.pipeline import Pipeline
 
 from faceage_core.age.inspection import try_out
 from faceage_core.age.kinds import ESTIMATORS, RECORDS, kind_named
-from faceage_core.io.nets import Net
 from faceage_core.kernels import PCATree
+from faceage_core.nets.graph import Net
 
 Arrays = dict[str, NDArray[Any]]
 

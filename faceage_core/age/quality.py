@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.validation import check_consistent_length
 
-from faceage_core._progress import Track, untracked
+from faceage_core._base.progress import Progress, no_progress
 from faceage_core.age.folds import fold_errors, subject_folds
 from faceage_core.age.heads import AgeForest
 from faceage_core.age.regression import AgeRegressor
@@ -66,7 +66,7 @@ class QualityRouter(RegressorMixin, BaseEstimator):
         X: ArrayLike,
         y: ArrayLike,
         subjects: ArrayLike | None = None,
-        track: Track = untracked,
+        progress: Progress = no_progress,
     ) -> Self:
         """Learn from faces and their ages. `subjects` keeps each person within one fold."""
         faces, ages = faces_to_fit(X), column_or_1d(y, dtype=float)
@@ -82,7 +82,7 @@ class QualityRouter(RegressorMixin, BaseEstimator):
         self.detector_ = self._fit_detector(faces[sample], levels, random)
 
         errors, self.models_ = [], []
-        for level in track(levels, "Fitting qualities"):
+        for level in progress(levels, "Fitting qualities"):
             degraded = degrade(faces, self.degradation, level)
             vectors = (clone(each).fit_transform(degraded[sample]) for each in choices)
             errors.append(

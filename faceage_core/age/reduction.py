@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
 
-from faceage_core.kernels._checks import real_number, whole_number
+from faceage_core._base.checks import real_number, whole_number
 
 
 def principal_axes(

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from faceage_core._base.checks import real_number, whole_number
 from faceage_core.age.reduction import coarsen, principal_axes
-from faceage_core.kernels._checks import real_number, whole_number
 
 _KNOTS = 64
 _BATCH = 2048

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import xlogy
 from sklearn.utils import check_X_y
 
-from faceage_core.kernels._checks import whole_number
+from faceage_core._base.checks import whole_number
 
 _LEVELS, _TARGET_LEVELS = 3, 6
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from faceage_core.age.net import NetModel
-from faceage_core.io.model_file import read_model_file, write_model_file
+from faceage_core.storage.container import read_model_file, write_model_file
 
 if TYPE_CHECKING:  # a net needs no scikit-learn, so pipelines import it as they come
     from sklearn.pipeline import Pipeline

@@ -11,13 +11,13 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from faceage_core._base.checks import real_number, whole_number
+from faceage_core._base.threads import workers_for
 from faceage_core.age.folds import subject_folds
 from faceage_core.age.grouped_svm import KERNELS, GroupedSVM, fit_grouped_svm
 from faceage_core.age.groups import adaptive_starts, check_starts
 from faceage_core.age.reduction import coarsen, principal_axes
 from faceage_core.age.selection import mrmr
-from faceage_core.kernels._checks import real_number, whole_number
-from faceage_core.kernels._threads import workers_for
 
 _BATCH = 2048
 _MOST_VALIDATED = 2400  # samples

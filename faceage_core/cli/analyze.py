@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from faceage_core.cli import options
-from faceage_core.cli.common import check_output, note, track
+from faceage_core.cli.common import check_output, note, progress_bar
 from faceage_core.cli.table import printed_table
 
 Writer = Callable[[dict[str, Any]], object]
@@ -54,9 +54,9 @@ def analyze(
 ) -> None:
     """Estimate age, gender and pose in photos, videos or folders of them."""
     from faceage_core import batch, cluster
+    from faceage_core._base.threads import default_workers
     from faceage_core.io.copies import copy_paths, is_copy
     from faceage_core.io.media import find_media, is_video
-    from faceage_core.kernels._threads import default_workers
 
     job = batch.Job(
         Path.cwd(), eyes=(eyes[:2], eyes[2:]) if eyes else None, run=os.urandom(8), **given
@@ -84,10 +84,10 @@ def analyze(
             stack.enter_context(cluster.on_processes(min(default_workers(), len(todo) // 100)))
         photos = batch.photo_rows(job, (each for each in todo if each[0] not in videos))
         show = printed_table(bool(videos)) if videos or not output else _nowhere
-        for path, copy in track(todo, "Analysing") if output and not videos else todo:
+        for path, copy in progress_bar(todo, "Analysing") if output and not videos else todo:
             if path in videos:
                 video = batch.VideoRows(job, (path, copy))
-                for row in chain.from_iterable(track(video, "Following faces")):
+                for row in chain.from_iterable(progress_bar(video, "Following faces")):
                     write(row)
                 for summary in video.tracks:
                     summarise(summary)

@@ -12,7 +12,9 @@ def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+def progress_bar(
+    items: Iterable[Item], description: str, total: int | None = None
+) -> Iterable[Item]:
     """Show a progress bar while the items are used, if someone is watching."""
     if not sys.stderr.isatty():
         return items

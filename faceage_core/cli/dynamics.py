@@ -65,7 +65,7 @@ def dynamics(
             if isinstance(result, ValueError):
                 raise result
             if plot:
-                from faceage_core.evaluation.dynamics_plots import plot_expression
+                from faceage_core.plotting.dynamics import plot_expression
 
                 plot_expression(result).savefig(plot, dpi=110)
             cells = _cells(result, kind, loaded)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from faceage_core.cli import options
-from faceage_core.cli.common import check_plot, note, track
+from faceage_core.cli.common import check_plot, note, progress_bar
 
 if TYPE_CHECKING:
     from faceage_core.faces.crops import Place
@@ -66,7 +66,7 @@ def evaluate(
     for picture in filter(None, (plot, parts)):
         check_plot(picture, [table, Path(model), *(label.path for label in labels)])
     if parts:
-        from faceage_core.evaluation.model_plots import plot_of_parts
+        from faceage_core.plotting.models import plot_of_parts
 
         draw = plot_of_parts(loaded)
         crops, shown = faces_of(table, labels, framing_of(loaded), place)
@@ -125,7 +125,7 @@ def _analysed(
 
     results = analyze_each(labelled_places(labels, place), age_model(model), most_faces=1)
     faces, scored = [], []
-    for result, label in zip(track(results, "Analysing", len(labels)), labels, strict=True):
+    for result, label in zip(progress_bar(results, "Analysing", len(labels)), labels, strict=True):
         if isinstance(result, list) and result:
             scored.append(label)
             faces.append(replace(result[0], landmarks=None))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from faceage_core.cli.common import note, track
+from faceage_core.cli.common import note, progress_bar
 from faceage_core.faces.crops import Framing, Place
 from faceage_core.faces.labelled import labelled_crops
 from faceage_core.io.images import Pixels
@@ -39,7 +39,7 @@ def faces_of(
     table: Path, labels: list[Label], framing: Framing, place: Place
 ) -> tuple[Pixels, list[Label]]:
     """Return the faces and their rows."""
-    faces, labels, faceless = labelled_crops(track(labels, "Reading faces"), framing, place)
+    faces, labels, faceless = labelled_crops(progress_bar(labels, "Reading faces"), framing, place)
     for label in faceless:
         _leave_out(table, label, "no face found")
     return faces, _some(table, labels)
@@ -55,7 +55,9 @@ def expressions_of(
         raise ValueError(f"{table}: line {absent[0].line}: there is no file {absent[0].path}")
     results = read_expressions([label.path for label in labels], frame_size, volume)
     expressions, found = [], []
-    for result, label in zip(track(results, "Tracking clips", len(labels)), labels, strict=True):
+    for result, label in zip(
+        progress_bar(results, "Tracking clips", len(labels)), labels, strict=True
+    ):
         if isinstance(result, ValueError) or result.phases is None:
             _leave_out(
                 table, label, result if isinstance(result, ValueError) else "no expression found"

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from faceage_core.cli import options
-from faceage_core.cli.common import check_output, check_plot, track
+from faceage_core.cli.common import check_output, check_plot, progress_bar
 
 
 @click.command()
@@ -74,7 +74,7 @@ def study(
     )
     compared = {name: texture_features(name, seed) for name in features} or quality_features(seed)
     findings = list(
-        quality_study(faces, experiment, compared, list(dict.fromkeys(degradations)), track)
+        quality_study(faces, experiment, compared, list(dict.fromkeys(degradations)), progress_bar)
     )
 
     print(f"{'Mean absolute error':<19}" + "".join(f"{name:>16}" for name in compared))

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from faceage_core.cli import options
-from faceage_core.cli.common import check_output, track
+from faceage_core.cli.common import check_output, progress_bar
 from faceage_core.training.settings import BASELINES, METHODS, Settings
 
 
@@ -128,6 +128,6 @@ def train(
         samples, labels = expressions_of(table, labels, settings.frame_size, plan.needs_volume)
     if "age" in plan.needs and len({label.age for label in labels}) < 2:
         raise ValueError("training needs faces of at least two different ages")
-    save_model(plan.fit(samples, labels, track), output)
+    save_model(plan.fit(samples, labels, progress_bar), output)
     size, kind = output.stat().st_size / 1e6, "faces" if plan.framing else "clips"
     print(f"Trained {settings.method} on {len(labels):,} {kind}: {output} ({size:.1f} MB)")

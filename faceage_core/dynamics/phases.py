@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels._checks import finite_array
+from faceage_core._base.checks import finite_array
 
 LEAST_RISE = 0.04  # of the lip amplitude, which is 0.5 at rest and about 0.6 in a smile
 

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
+from faceage_core._base.checks import finite_array
+from faceage_core._base.threads import default_workers, run
 from faceage_core.dynamics.expression import Expression, check_length, measure_expression
 from faceage_core.dynamics.face_model import VERTICES, eye_centres, warped_face
 from faceage_core.dynamics.tracker import LostFace, SurfaceTracker
@@ -18,8 +20,6 @@ from faceage_core.io.images import Pixels, read_grey
 from faceage_core.io.landmark_tracks import read_landmark_track
 from faceage_core.io.media import is_video
 from faceage_core.io.video import read_frames
-from faceage_core.kernels._checks import finite_array
-from faceage_core.kernels._threads import default_workers, run
 
 _FRONTAL = 25  # degrees of yaw and pitch
 

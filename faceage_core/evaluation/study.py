@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from faceage_core._progress import Track, untracked
+from faceage_core._base.progress import Progress, no_progress
 from faceage_core.age import AgeRegressor
 from faceage_core.age.folds import fold_errors, subject_folds
 from faceage_core.faces.degrade import DEGRADATIONS, degradation, degrade
@@ -51,12 +51,12 @@ def quality_study(
     experiment: Experiment,
     features: Mapping[str, Any],
     degradations: Sequence[str] = tuple(DEGRADATIONS),
-    track: Track = untracked,
+    progress: Progress = no_progress,
 ) -> Iterator[Finding]:
     """Train and test each of the named transformers on faces of each quality."""
     steps = [(name, level) for name in degradations for level in degradation(name).levels]
     untouched: dict[str, NDArray[np.float64]] = {}
-    for name, level in track(steps, "Studying"):
+    for name, level in progress(steps, "Studying"):
         if level == degradation(name).levels[0]:
             errors = untouched = untouched or {
                 key: experiment.errors(each, faces) for key, each in features.items()

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple, TypeAlias
 import cv2
 from numpy.typing import ArrayLike
 
+from faceage_core._base.threads import run
 from faceage_core.faces import align
 from faceage_core.faces.landmarks import SIDE
 from faceage_core.faces.locate import Finder, Located, with_landmarks
 from faceage_core.faces.squares import LANDMARK_VIEW, Pyramid, Square
 from faceage_core.io.images import ImageSource, Pixels, read_grey, read_rgb
-from faceage_core.kernels._threads import run
 
 # Where an image's faces are: wherever a finder says, all of the image, or at these eye centres.
 Place: TypeAlias = Finder | Literal["aligned"] | ArrayLike

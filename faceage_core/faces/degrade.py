@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from faceage_core._base.checks import real_number, whole_number
 from faceage_core.faces.align import resize_face
 from faceage_core.io.images import Pixels
-from faceage_core.kernels._checks import real_number, whole_number
 
 
 def compress(face: Pixels, quality: int) -> Pixels:

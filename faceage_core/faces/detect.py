@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from faceage_core._base.threads import run
 from faceage_core.faces.align import Box
 from faceage_core.faces.squares import Points, Pyramid
 from faceage_core.io.images import Pixels
-from faceage_core.io.nets import Net
-from faceage_core.kernels._threads import run
+from faceage_core.nets.graph import Net
 
 STRIDES = (8, 16, 32)
 OUTPUTS = [f"{kind}_{stride}" for kind in ("cls", "obj", "bbox", "kps") for stride in STRIDES]

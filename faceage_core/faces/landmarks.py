@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from faceage_core.faces.angles import head_angles
 from faceage_core.faces.mesh import ANCHORS
 from faceage_core.faces.squares import Points, Pyramid, Square, as_complex
-from faceage_core.io.model_file import read_model_file
-from faceage_core.io.nets import Net, chance
+from faceage_core.nets.graph import Net, sigmoid
+from faceage_core.storage.container import read_model_file
 
 OUTPUTS = ("points", "axes", "face")
 SIDE = 112
@@ -41,4 +41,4 @@ class Landmarker:
             [square.centre.real, square.centre.imag, 0], np.float32
         )
         yaw, pitch, roll = head_angles(axes @ to_photo).tolist()
-        return Landmarks(points, (yaw, pitch, roll), float(chance(face)[0]))
+        return Landmarks(points, (yaw, pitch, roll), float(sigmoid(face)[0]))

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
+from faceage_core._base.checks import real_number
 from faceage_core.faces.align import Box, Eyes
 from faceage_core.faces.detect import Detection, Detector
 from faceage_core.faces.landmarks import Landmarker, Landmarks
 from faceage_core.faces.squares import LANDMARK_VIEW, Pyramid, Square
 from faceage_core.io.images import Pixels
-from faceage_core.kernels._checks import real_number
 from faceage_core.models import DETECTOR, LANDMARKS, MIN_SIZE
 
 DetectorSource = str | os.PathLike[str] | Detector | None

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
+from faceage_core._base.threads import run, workers_for
 from faceage_core.cluster import is_spread, spread
-from faceage_core.kernels._threads import run, workers_for
 
 _A_TASK = 64  # faces, on a cluster
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core import kernels
+from faceage_core._base.checks import grey_images, whole_number
 from faceage_core.faces.align import resize_face
 from faceage_core.features.base import FaceFeatures, faces_to_fit
-from faceage_core.kernels._checks import grey_images, whole_number
 
 
 class BIFFeatures(FaceFeatures):

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faceage_core import kernels
+from faceage_core._base.checks import grey_images, real_number, whole_number
 from faceage_core.features.grid import GridFeatures
-from faceage_core.kernels._checks import grey_images, real_number, whole_number
 from faceage_core.kernels._local import local_vectors
 from faceage_core.kernels._tree import MOST_CODES
 

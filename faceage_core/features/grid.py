@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 
+from faceage_core._base.checks import grey_images, grid_shape, whole_number
 from faceage_core.features.base import FaceFeatures, faces_to_fit
-from faceage_core.kernels._checks import grey_images, grid_shape, whole_number
 
 _SAMPLE_IMAGES = 750  # the thesis's best size for the set that codes are learned from
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels._checks import finite_array, whole_number
+from faceage_core._base.checks import finite_array, whole_number
 
 THESIS_THRESHOLDS = tuple(3.5 + 8 * step for step in range(11))
 

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state, column_or_1d, gen_batches
 from sklearn.utils.validation import check_consistent_length
 
-from faceage_core._extras import needs_extra
-from faceage_core._progress import Track, untracked
+from faceage_core._base.checks import finite_array, grey_images, whole_number
+from faceage_core._base.extras import needs_extra
+from faceage_core._base.progress import Progress, no_progress
 from faceage_core.faces.align import resize_face
 from faceage_core.features.base import FaceFeatures, faces_to_fit
 from faceage_core.features.piecewise import age_thresholds, decode_ages, encode_ages
-from faceage_core.kernels._checks import finite_array, grey_images, whole_number
 
 FACE, PATCH, GRID = (64, 48), 18, 4
 # Each region's top left corner in the resized face, row by row.
@@ -66,7 +66,11 @@ class RegionFeatures(FaceFeatures):
         self.n_jobs = n_jobs
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, female: ArrayLike | None = None, track: Track = untracked
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        female: ArrayLike | None = None,
+        progress: Progress = no_progress,
     ) -> Self:
         """Learn from (N, H, W) grey faces and their ages.
 
@@ -81,10 +85,10 @@ class RegionFeatures(FaceFeatures):
         self.thresholds_ = age_thresholds(self.thresholds, ages)
         self.gender_net_ = genders is not None
         with needs_extra("train", "training region nets"):
-            from faceage_core.features.region_training import train_region_nets
+            from faceage_core.training.deep.regions import train_region_nets
         seed = check_random_state(self.random_state).randint(2**31)
         codes = encode_ages(ages, self.thresholds_)
-        self.net_ = train_region_nets(images, self._patches, codes, genders, epochs, seed, track)
+        self.net_ = train_region_nets(images, self._patches, codes, genders, epochs, seed, progress)
         self.image_shape_ = images.shape[1:]
         return self
 

@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from faceage_core import kernels
+from faceage_core._base.threads import workers_for
 from faceage_core.gaze.likelihood import fit_likelihood
 from faceage_core.gaze.mapping import GazeMapping, Status
 from faceage_core.gaze.scores import FEWEST_POINTS, standard_scores
 from faceage_core.gaze.trials import Array, Trial, as_points, usable
-from faceage_core.kernels._threads import workers_for
 
 _TEMPLATES_A_BATCH = 300_000
 _MOST_POINTS, _MOST_TEMPLATES = 100, 1000  # of a trial, for the thesis's methods; more are thinned

@@ -3,7 +3,7 @@
 import warnings
 from pathlib import Path
 
-from faceage_core._extras import needs_extra
+from faceage_core._base.extras import needs_extra
 from faceage_core.io.tables import Table
 
 _MESSAGES = [r"TRIALID\s+(?P<trial>.*\S)", r"!V IMGLOAD\s+\S+\s+(?:\S*[/\\])?(?P<image>\S+)"]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from faceage_core._extras import needs_extra
+from faceage_core._base.extras import needs_extra
 
 ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
 Pixels = NDArray[np.uint8]

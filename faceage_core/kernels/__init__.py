@@ -4,7 +4,7 @@ Image kernels take one grey image (H, W) or a batch (N, H, W). Every kernel rele
 `workers` sets its number of threads without changing its result. `out` takes an array for it.
 """
 
-from faceage_core.kernels._dispatch import (  # first: it explains a missing build
+from faceage_core._base.dispatch import (  # first: it explains a missing build
     CPU_LEVEL,
     CPU_LEVELS,
 )

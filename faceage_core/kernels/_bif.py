@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels import _dispatch
+from faceage_core._base import dispatch
+from faceage_core._base.checks import grey_images, whole_number
 from faceage_core.kernels._calls import execute
-from faceage_core.kernels._checks import grey_images, whole_number
 
 # Guo et al.'s filters of sides 5, 7, ..., 35. Each band is two of them.
 SIGMAS = (2.0, 2.8, 3.6, 4.5, 5.4, 6.3, 7.3, 8.2, 9.2, 10.2, 11.3, 12.3, 13.4, 14.6, 15.8, 17.0)
@@ -114,4 +114,4 @@ def bif(
     cells = sum(bif_cells((height, width), bands))
     cost = 1.5 * pixels.size * bands * orientations
     work = ((*batch, orientations * cells), np.float32, math.prod(batch) * bands, cost, 1, False)
-    return execute(_dispatch.bif.describe, pixels, (*bank, orientations), work, out, workers)
+    return execute(dispatch.bif.describe, pixels, (*bank, orientations), work, out, workers)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from faceage_core._base.threads import LEAST_SHARED, run
 from faceage_core._native.calls import call
-from faceage_core.kernels._threads import LEAST_SHARED, run
 
 PLANNING: Any = object()  # given as `workers`, it makes `execute` raise `Planned`
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels import _dispatch
+from faceage_core._base import dispatch
+from faceage_core._base.checks import finite_array, indices
 from faceage_core.kernels._calls import Refused, execute
-from faceage_core.kernels._checks import finite_array, indices
 
 
 def chain_marginals(
@@ -51,7 +51,7 @@ def chain_marginals(
         raise ValueError(f"{frames} frames need {count} links or transitions, not {order.size}")
     work = (seen.shape, np.float64, math.prod(batch), seen.size * (states / 16 + 2), 1, False)
     try:
-        return execute(_dispatch.chain.marginals, seen, (steps, order), work, out, workers)
+        return execute(dispatch.chain.marginals, seen, (steps, order), work, out, workers)
     except Refused as refusal:
         (status,) = refusal.args
         raise ValueError(

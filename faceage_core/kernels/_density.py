@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from faceage_core.kernels import _dispatch
-from faceage_core.kernels._threads import run
+from faceage_core._base import dispatch
+from faceage_core._base.threads import run
 
 Array = NDArray[np.float64]
 
@@ -55,7 +55,7 @@ class Densities:
         options = (rounds, self._affine, BACKGROUND, BACKGROUND_WIDTH, _STRIDE)
         cost = self._nanoseconds * starts * (rounds + 1)
         run(
-            _dispatch.density.climb,
+            dispatch.density.climb,
             (*self._arguments, options, states),
             viewers * starts,
             cost,

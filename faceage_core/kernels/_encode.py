@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels import _dispatch
+from faceage_core._base import dispatch
+from faceage_core._base.checks import finite_array, grey_images, grid_shape
 from faceage_core.kernels._calls import execute
-from faceage_core.kernels._checks import finite_array, grey_images, grid_shape
 from faceage_core.kernels._local import Gradients, Rings
 from faceage_core.kernels._tree import PCATree
 
@@ -46,7 +46,7 @@ def tree_codes(
     data = _vectors_for(tree, vectors)
     count = data.size // tree.dims
     work = (data.shape[:-1], np.int32, count, count * _vector_cost(tree, False), 1, False)
-    return execute(_dispatch.encode.codes, data, tree.tables, work, out, workers)
+    return execute(dispatch.encode.codes, data, tree.tables, work, out, workers)
 
 
 def tree_weights(
@@ -64,7 +64,7 @@ def tree_weights(
     data = _vectors_for(tree, vectors)
     count, shape = data.size // tree.dims, (*data.shape[:-1], tree.n_codes)
     work = (shape, np.float32, count, count * _vector_cost(tree, True), 1, False)
-    return execute(_dispatch.encode.weights, data, tree.tables, work, out, workers)
+    return execute(dispatch.encode.weights, data, tree.tables, work, out, workers)
 
 
 def tree_histograms(
@@ -110,4 +110,4 @@ def tree_histograms(
         True,
     )
     settings = (*tree.tables, *layout, bool(soft))
-    return execute(_dispatch.encode.histograms, pixels, settings, work, out, workers)
+    return execute(dispatch.encode.histograms, pixels, settings, work, out, workers)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels import _dispatch
+from faceage_core._base import dispatch
+from faceage_core._base.checks import finite_array, real_number, whole_number
 from faceage_core.kernels._calls import execute
-from faceage_core.kernels._checks import finite_array, real_number, whole_number
 
 PointSets = ArrayLike | Sequence[ArrayLike]
 
@@ -83,7 +83,7 @@ def k_closest_fit(
     workers : threads; by default as many as help
     """
     options = (*_descent(epochs, learning_rate, min_spread), whole_number("k", k, 1, 1024))
-    return ClosestFit(*_fit(_dispatch.closest.fit, points, templates, "k", options, workers))
+    return ClosestFit(*_fit(dispatch.closest.fit, points, templates, "k", options, workers))
 
 
 def mixture_fit(
@@ -105,7 +105,7 @@ def mixture_fit(
     """
     options = (*_descent(epochs, learning_rate, min_spread), *_mixture(components, rounds))
     return MixtureFit(
-        *_fit(_dispatch.mixture.fit, points, templates, "components", options, workers)
+        *_fit(dispatch.mixture.fit, points, templates, "components", options, workers)
     )
 
 
@@ -120,7 +120,7 @@ def gaussian_mixture(points: ArrayLike, components: int = 7, rounds: int = 20) -
         raise ValueError("points must be one set of shape (n, 2), and not empty")
     components, rounds = _mixture(components, rounds)
     out = np.empty((components, 7))
-    _dispatch.mixture.components(array, rounds, out)
+    dispatch.mixture.components(array, rounds, out)
     return Mixture(out[:, 0], out[:, 1:3], out[:, 3:].reshape(-1, 2, 2))
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels import _dispatch
-from faceage_core.kernels._checks import finite_array
-from faceage_core.kernels._threads import run
+from faceage_core._base import dispatch
+from faceage_core._base.checks import finite_array
+from faceage_core._base.threads import run
 
 NEVER = -1e30  # the score of padding
 _WIDEST_VECTOR = 16
@@ -68,7 +68,7 @@ def joint_inference(
     choices, best = np.empty((len(ages), 3), np.int32), np.empty(len(ages), np.float32)
     arguments = (to_whole_vectors(ages, NEVER), labels, states, to_whole_vectors(joint))
     cost = len(ages) * (100 + joint.size / 16)
-    run(_dispatch.latent.infer, (*arguments, choices, best), len(ages), cost, workers)
+    run(dispatch.latent.infer, (*arguments, choices, best), len(ages), cost, workers)
     _, regions, count = states.shape
     digits = choices[:, :1] // count ** np.arange(regions)[::-1] % count
     return JointChoice(choices[:, 2], choices[:, 1], digits, best)

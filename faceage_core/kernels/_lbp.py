@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels import _dispatch
+from faceage_core._base import dispatch
+from faceage_core._base.checks import grey_images, grid_shape, real_number, whole_number
 from faceage_core.kernels._calls import execute
-from faceage_core.kernels._checks import grey_images, grid_shape, real_number, whole_number
 from faceage_core.kernels._circle import bilinear_taps, circle_offsets
 
 _METHODS = ("default", "ror", "uniform", "nri_uniform")  # in the order of src/lbp_labels.pxd
@@ -95,7 +95,7 @@ def lbp(
         1,
         False,
     )
-    return execute(_dispatch.lbp.labels, pixels, settings, work, out, workers)
+    return execute(dispatch.lbp.labels, pixels, settings, work, out, workers)
 
 
 def lbp_histograms(
@@ -120,4 +120,4 @@ def lbp_histograms(
     settings, bins, _, pixel_cost = _operator(points, radius, method)
     shape = pixels.shape[:-2] + histogram_shape(grid_shape(grid, pixels), bins)
     work = (shape, np.int32, math.prod(shape[:-2]), pixels.size * (pixel_cost + 0.4), 1, True)
-    return execute(_dispatch.lbp.histograms, pixels, settings, work, out, workers)
+    return execute(dispatch.lbp.histograms, pixels, settings, work, out, workers)

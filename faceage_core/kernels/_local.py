@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels import _dispatch
+from faceage_core._base import dispatch
+from faceage_core._base.checks import grey_images, real_number, whole_number
 from faceage_core.kernels._calls import execute
-from faceage_core.kernels._checks import grey_images, real_number, whole_number
 from faceage_core.kernels._circle import bilinear_taps, circle_offsets
 
 MOST_DIMS = 1024
@@ -99,7 +99,7 @@ def local_vectors(
     pixels, dims = grey_images(images), layout.dims
     rows = pixels.size // (pixels.shape[-1] or 1)
     work = ((*pixels.shape, dims), np.float32, rows, 0.3 * dims * pixels.size, 32, False)
-    return execute(_dispatch.local.vectors, pixels, layout, work, out, workers)
+    return execute(dispatch.local.vectors, pixels, layout, work, out, workers)
 
 
 def ring_samples(

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels import _dispatch
+from faceage_core._base import dispatch
+from faceage_core._base.checks import indices, packed, real_array, whole_number
 from faceage_core.kernels._calls import Refused, execute
-from faceage_core.kernels._checks import indices, packed, real_array, whole_number
 
 _MOST_PATCHES = 2**20
 
@@ -34,7 +34,7 @@ def _areas(
     count = math.prod(frames)
     work = ((*frames, width), np.float64, count, count * len(corners), 8, False)
     try:
-        return execute(_dispatch.mesh.areas, points, (corners, patch_edges), work, out, workers)
+        return execute(dispatch.mesh.areas, points, (corners, patch_edges), work, out, workers)
     except Refused:
         raise ValueError("vertices must be finite, but hold NaN or infinity") from None
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core._extras import needs_extra
+from faceage_core._base import dispatch
+from faceage_core._base.checks import LARGEST_VALUE
+from faceage_core._base.extras import needs_extra
 from faceage_core._native.calls import Prepared
-from faceage_core.kernels import _dispatch
 from faceage_core.kernels._calls import PLANNING, Planned, Work
-from faceage_core.kernels._checks import LARGEST_VALUE
 
 _PLANNABLE = (
     *("lbp", "lbp_histograms", "lbp_top", "vlbp", "ring_samples", "orientation_histograms", "bif"),
@@ -36,7 +36,7 @@ class Plan(Prepared):
         self.out_shape: tuple[int, ...] = shape
         self.out_dtype = np.dtype(dtype)
         out = np.broadcast_to(np.zeros((), dtype), shape)
-        check = _dispatch.bounds.floats if source.dtype.kind == "f" else None
+        check = dispatch.bounds.floats if source.dtype.kind == "f" else None
         super().__init__(
             entry, (source, out, *settings), items * (out.size > 0), adds, check, LARGEST_VALUE
         )

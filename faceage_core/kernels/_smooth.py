@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels import _dispatch
+from faceage_core._base import dispatch
+from faceage_core._base.checks import finite_array
 from faceage_core.kernels._calls import execute
-from faceage_core.kernels._checks import finite_array
 
 
 def smooth_4253h_twice(
@@ -26,4 +26,4 @@ def smooth_4253h_twice(
         raise ValueError("signals must have shape (..., length), not ()")
     values = finite_array("signals", signals, np.float64)
     work = (values.shape, np.float64, values.size // (values.shape[-1] or 1), values.size, 1, False)
-    return execute(_dispatch.smooth.smooth, values, (), work, out, workers)
+    return execute(dispatch.smooth.smooth, values, (), work, out, workers)

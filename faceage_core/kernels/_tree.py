@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels import _dispatch
-from faceage_core.kernels._checks import finite_array, whole_number
+from faceage_core._base import dispatch
+from faceage_core._base.checks import finite_array, whole_number
+from faceage_core._base.threads import count_workers, run
 from faceage_core.kernels._local import MOST_DIMS
-from faceage_core.kernels._threads import count_workers, run
 
 MOST_CODES = 2**16
 _WIDEST_VECTOR = 16  # floats
@@ -135,9 +135,9 @@ def fit_tree(vectors: ArrayLike, n_codes: int = 256, *, workers: int | None = No
     # Grow level by level until there are subtrees enough to keep every thread busy.
     level_cost = data.size * max(0.5, dims / 50)
     threads = count_workers(workers, level_cost * depth)
-    grow, moments, level = _dispatch.tree_fit.grow, None, 0
+    grow, moments, level = dispatch.tree_fit.grow, None, 0
     while threads > 1 and trees << level < 4 * threads and level < depth - 1:
-        children = np.zeros((trees << level + 1, _dispatch.tree_fit.moments_length(dims)))
+        children = np.zeros((trees << level + 1, dispatch.tree_fit.moments_length(dims)))
         run(grow, (*arguments, level, 0, moments, children), trees << level, level_cost, threads)
         moments, level = children, level + 1
     rest = depth - level

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faceage_core.kernels import _dispatch
+from faceage_core._base import dispatch
+from faceage_core._base.checks import grey_images, grid_shape, real_number, whole_number
 from faceage_core.kernels._calls import execute
-from faceage_core.kernels._checks import grey_images, grid_shape, real_number, whole_number
 from faceage_core.kernels._circle import bilinear_taps, circle_offsets
 from faceage_core.kernels._lbp import histogram_shape, labelling
 
@@ -68,7 +68,7 @@ def _count(
     shape = (*histogram_shape(cells, bins)[:2], *patterns, bins)
     work = (shape, np.int32, cells[0], pixels.size * (1 + count / 8), 1, True)
     return execute(
-        _dispatch.volumes.histograms, pixels, (*points, index, *margins, *cells), work, out, workers
+        dispatch.volumes.histograms, pixels, (*points, index, *margins, *cells), work, out, workers
     )
 
 

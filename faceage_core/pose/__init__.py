@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from faceage_core._lazy import on_demand
+from faceage_core._base.lazy import on_demand
 
 if TYPE_CHECKING:
     from faceage_core.pose.codebook import PoseCodebook

@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from faceage_core._base.checks import finite_array
 from faceage_core.faces.locate import view_landmarks
 from faceage_core.faces.mesh import FIDUCIALS
-from faceage_core.kernels._checks import finite_array
 from faceage_core.pose.smoothing import (
     ANGLES,
     POSES,

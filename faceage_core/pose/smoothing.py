@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from faceage_core._base.checks import finite_array, real_number
 from faceage_core.kernels import chain_marginals
-from faceage_core.kernels._checks import finite_array, real_number
 
 ANGLES = np.arange(-90.0, 91)
 POSES = (-90, -45, 0, 45, 90)

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.exceptions import ConvergenceWarning
 
+from faceage_core._base.checks import whole_number
+from faceage_core._base.threads import run
 from faceage_core.faces.crops import VIEW_FRAMING
 from faceage_core.io.images import Pixels, read_grey
-from faceage_core.kernels._checks import whole_number
-from faceage_core.kernels._threads import run
 
 _REACH = 0.42  # from the view's centre, in its sides; beyond lies mostly background
 _MOST_CLUSTERED = 100_000

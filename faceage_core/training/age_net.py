@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from faceage_core.age.net import AGES
-from faceage_core.deep.layers import Conv, MobileNet
-from faceage_core.deep.loop import as_batch
 from faceage_core.faces.squares import Pyramid, Square
 from faceage_core.io.images import ImageSource, Pixels, read_rgb
 from faceage_core.training import augment
+from faceage_core.training.deep.layers import Conv, MobileNet
+from faceage_core.training.deep.loop import as_batch
 
 _BUMPS = 28
 

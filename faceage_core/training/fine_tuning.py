@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupShuffleSplit
 
-from faceage_core._progress import Track
+from faceage_core._base.progress import Progress
 from faceage_core.age import load_model
 from faceage_core.age.net import OUTPUTS, SIDE, NetModel
-from faceage_core.deep.export import from_net, to_net
-from faceage_core.deep.loop import training_steps
 from faceage_core.faces.crops import Framing
 from faceage_core.faces.squares import AGE_VIEW, Square
 from faceage_core.io.images import Pixels
 from faceage_core.io.labels import Label
 from faceage_core.models import AGE_MODELS
 from faceage_core.training.age_net import AgeLessons, AgeNet, Example, age_targets
+from faceage_core.training.deep.export import from_net, to_net
+from faceage_core.training.deep.loop import training_steps
 
 _MARGIN = 12  # pixels around the net's view, for the random shifts
 _WIDE = SIDE + 2 * _MARGIN
@@ -30,7 +30,7 @@ _PRIOR_FACES = 50  # what the default prior counts for, so that no age becomes i
 
 
 def fine_tune(
-    faces: Pixels, labels: Sequence[Label], track: Track, epochs: int, seed: int
+    faces: Pixels, labels: Sequence[Label], progress: Progress, epochs: int, seed: int
 ) -> NetModel:
     """Take faces cut out as `FRAMING` says. Some people are held out to calibrate the intervals."""
     base = load_model(AGE_MODELS["net"])
@@ -53,7 +53,7 @@ def fine_tune(
     losses = training_steps(
         net, lambda rng, _: lessons.loss(net, rng, _BATCH, SIDE), steps, _RATE, seed=seed
     )
-    for _ in zip(track(range(steps), "Fitting the net"), losses, strict=True):
+    for _ in zip(progress(range(steps), "Fitting the net"), losses, strict=True):
         pass
 
     counts = age_targets(np.column_stack([ages, ages])[learned]).sum(axis=0)

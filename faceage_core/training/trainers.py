@@ -9,8 +9,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import has_fit_parameter
 
-from faceage_core._extras import needs_extra
-from faceage_core._progress import Track
+from faceage_core._base.extras import needs_extra
+from faceage_core._base.progress import Progress
 from faceage_core.age.second_label import check_labels
 from faceage_core.faces.align import FACE_SHAPE
 from faceage_core.faces.crops import VIEW_FRAMING, Framing
@@ -20,7 +20,7 @@ from faceage_core.training.settings import Settings
 
 
 class Trainer(NamedTuple):
-    fit: Callable[[Any, Sequence[Label], Track], Any]
+    fit: Callable[[Any, Sequence[Label], Progress], Any]
     framing: Framing | None  # None for clips
     needs: list[str]  # the fields of `Label` that every row must give, the target first
     columns: Mapping[str, Any]  # for `read_labels`
@@ -36,7 +36,7 @@ def trainer(settings: Settings) -> Trainer:
         return Trainer(tune, FRAMING, ["age"], {"gender": True})
     if settings.method == "regions":
         with needs_extra("train", "training region nets"):
-            import faceage_core.features.region_training  # noqa: F401
+            import faceage_core.training.deep.regions  # noqa: F401
     model = pipeline(settings)
     trait = getattr(model[-1], "label_name", None)
     if settings.method == "pose":
@@ -54,7 +54,7 @@ def trainer(settings: Settings) -> Trainer:
 
 
 def fit_in_steps(
-    model: Pipeline, target: str, samples: Any, labels: Sequence[Label], track: Track
+    model: Pipeline, target: str, samples: Any, labels: Sequence[Label], progress: Progress
 ) -> Pipeline:
     """Do what `model.fit` does, with what each step wants of the table, and show the progress."""
     female = np.array([{"female": 1, "male": 0}.get(row.gender or "", np.nan) for row in labels])
@@ -63,15 +63,15 @@ def fit_in_steps(
         "subjects": [label.person for label in labels],
         "yaws": [label.yaw for label in labels],
         "female": female if {0, 1} <= set(female) else None,
-        "track": track,
+        "progress": progress,
     }
     if name := getattr(model[-1], "label_name", None):
         check_labels(offers["labels"], len(labels), name)
     for index, (name, step) in enumerate(model.steps, start=1):
         wanted = {key: offer for key, offer in offers.items() if has_fit_parameter(step, key)}
-        for _ in [step] if "track" in wanted else track([step], f"Fitting {name}"):
+        for _ in [step] if "progress" in wanted else progress([step], f"Fitting {name}"):
             step.fit(samples, np.array([getattr(label, target) for label in labels]), **wanted)
         if index < len(model):
-            batches = track(list(gen_batches(len(samples), 1024)), "Describing faces")
+            batches = progress(list(gen_batches(len(samples), 1024)), "Describing faces")
             samples = np.concatenate([step.transform(samples[rows]) for rows in batches])
     return model

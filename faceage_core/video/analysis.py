@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from faceage_core._base.checks import real_number
 from faceage_core.analyzer import Face, ModelSource, age_model, faces_of_crops, framing_of, readers
 from faceage_core.faces.crops import cut_faces
 from faceage_core.faces.locate import DetectorSource, Finder
@@ -12,7 +13,6 @@ from faceage_core.faces.squares import Pyramid
 from faceage_core.faces.tracking import FaceTracker
 from faceage_core.io.images import ImageSource, read_rgb
 from faceage_core.io.video import BrokenVideo, read_frames
-from faceage_core.kernels._checks import real_number
 from faceage_core.models import MIN_SIZE
 from faceage_core.video.fusion import Fusion, Track
 

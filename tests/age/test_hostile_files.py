@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from faceage_core.age import load_model
-from faceage_core.io import model_file
+from faceage_core.storage import container
 from saved_models import samples_for
 
 SAVED = sorted(Path(__file__).with_name("saved").glob("*.faceage"))
@@ -33,7 +33,7 @@ def places(node):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
 def test_a_changed_file_is_refused_or_answers_for_every_sample(path, portrait, monkeypatch):
-    header, arrays = model_file.read_model_file(path)
+    header, arrays = container.read_model_file(path)
     rng, samples, refusals = np.random.default_rng(0), samples_for(path.stem, portrait), 0
     for trial in range(80):
         changed = copy.deepcopy(header), dict(arrays)
@@ -62,6 +62,6 @@ def test_the_unchanged_files_answer_as_they_did(path, portrait):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused_unread(monkeypatch):
-    monkeypatch.setattr(model_file, "LARGEST_MODEL", 1000)
+    monkeypatch.setattr(container, "LARGEST_MODEL", 1000)
     with pytest.raises(ValueError, match="a model may hold"):
         load_model(SAVED[0])

@@ -12,7 +12,7 @@ from faceage_core import analyze
 from faceage_core.age import load_model, save_model
 from faceage_core.age.net import AGES, _quantiles
 from faceage_core.analyzer import age_model
-from faceage_core.io.model_file import write_model_file
+from faceage_core.storage.container import write_model_file
 
 SAVED = Path(__file__).with_name("saved")
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from faceage_core import kernels
-from faceage_core._progress import untracked
+from faceage_core._base.progress import no_progress
 from faceage_core.age import latent_svm
 from faceage_core.kernels._latent import to_whole_vectors
 
@@ -74,7 +74,7 @@ def test_a_round_reaches_the_optimum_of_a_general_solver():
     problem = latent_svm.Problem(
         to_whole_vectors(points), ages, labels, age_losses, label_losses, basis, 2, 1, 0.5
     )
-    found, _ = latent_svm.learn(problem, truths, 1, 1500, np.random.RandomState(0), untracked)
+    found, _ = latent_svm.learn(problem, truths, 1, 1500, np.random.RandomState(0), no_progress)
     assert found.ages.reshape(2, 2, -1)[..., :2].ravel() == pytest.approx(optimum[:8], abs=0.01)
     assert found.states[..., :2].ravel() == pytest.approx(optimum[16:24], abs=0.01)
 

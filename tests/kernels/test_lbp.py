@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from skimage.feature import local_binary_pattern
 
 from faceage_core import kernels
-from faceage_core.kernels import _dispatch
+from faceage_core._base import dispatch
 from reference import lbp as reference
 from reference.sampling import grid_sums
 
@@ -87,7 +87,7 @@ def test_tiles_leave_no_seams(points, radius):
 def test_codes_are_the_same_on_every_level(monkeypatch):
     image = noise((200, 200), levels=8).astype(np.float32) / 7
     codes = kernels.lbp(image, 24, 3)
-    monkeypatch.setattr(_dispatch, "lbp", _dispatch.load("lbp", "baseline"))
+    monkeypatch.setattr(dispatch, "lbp", dispatch.load("lbp", "baseline"))
     assert_array_equal(kernels.lbp(image, 24, 3), codes)
 
 

@@ -12,11 +12,11 @@ import torch
 from faceage_core import analyze
 from faceage_core.age.net import AGES
 from faceage_core.analyzer import age_model
-from faceage_core.deep.export import from_net
-from faceage_core.deep.loop import as_batch, training_steps
 from faceage_core.faces.squares import Square
 from faceage_core.io.labels import Label
 from faceage_core.training.age_net import AgeLessons, AgeNet, Example, age_targets
+from faceage_core.training.deep.export import from_net
+from faceage_core.training.deep.loop import as_batch, training_steps
 from faceage_core.training.fine_tuning import _split
 
 

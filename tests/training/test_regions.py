@@ -10,7 +10,7 @@ from faceage_core.features import RegionFeatures
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
-from faceage_core.features.region_training import RegionNets  # noqa: E402
+from faceage_core.training.deep.regions import RegionNets  # noqa: E402
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from faceage_core.cli.common import track
+from faceage_core.cli.common import progress_bar
 from faceage_core.cli.gaze import common
 
 
@@ -28,7 +28,7 @@ def describe(
     gaze = read_gaze(*tables, stimulus_column=stimulus_column)
     pictures = stimulus_files(images, common.named_stimuli(gaze)) if images else {}
     rows = []
-    for name, patterns in track(list(patterns_of(gaze).items()), "Describing"):
+    for name, patterns in progress_bar(list(patterns_of(gaze).items()), "Describing"):
         beta, gamma = (
             image_complexity(read_stimulus(pictures[name]))
             if name in pictures

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import click
 
 from faceage_core.cli import options
-from faceage_core.cli.common import track
+from faceage_core.cli.common import progress_bar
 from faceage_core.cli.gaze import common
 
 
@@ -29,10 +29,10 @@ def plot(
     stimulus_column: str | None,
 ) -> None:
     """Draw scan paths and heat maps, before and after calibration."""
-    from faceage_core.evaluation.gaze_plots import plot_gaze
     from faceage_core.gaze.stimuli import read_stimulus, stimulus_files
     from faceage_core.gaze.viewers import patterns_of
     from faceage_core.io.gaze_tables import points_before, read_gaze
+    from faceage_core.plotting.gaze import plot_gaze
 
     gaze = read_gaze(*tables, stimulus_column=stimulus_column)
     for name, wanted, present in (
@@ -51,7 +51,7 @@ def plot(
     seen = next(iter(stages.values()))
     names = [name for name in stimulus or pictures or seen if name in seen]
     output.mkdir(parents=True, exist_ok=True)
-    for name in track(names, "Drawing"):
+    for name in progress_bar(names, "Drawing"):
         picture = read_stimulus(pictures[name]) if name in pictures else None
         figure = plot_gaze(name, {stage: own[name] for stage, own in stages.items()}, picture)
         figure.savefig(output / f"{quote(name, safe=' ')}_gaze.png", dpi=100)

@@ -61,7 +61,7 @@ def track(
     def record(path: Path, description: str) -> webcam.Recording:
         frames = ((frame.time, frame.pixels) for frame in read_frames(path))
         try:
-            return webcam.record_eyes(shared.track(frames, description))
+            return webcam.record_eyes(shared.progress_bar(frames, description))
         except BrokenVideo as error:
             raise ValueError(f"{path}: {error}") from error
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from faceage_core.deep.loop import as_batch, fast_precision
 from faceage_core.faces.detect import STRIDES
 from faceage_core.faces.squares import as_pairs
+from faceage_core.training.deep.loop import as_batch, fast_precision
 from faceage_core.training.recipes.detector_net import FIELDS
 from faceage_core.training.recipes.labelling import TaughtPhoto
 from faceage_core.training.recipes.mosaics import LARGEST, SIDE, SMALLEST, Mosaics, Placed

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from faceage_core.deep.layers import Conv, Residual
 from faceage_core.faces.detect import STRIDES
+from faceage_core.training.deep.layers import Conv, Residual
 
 FIELDS = 15  # a cell's face logit, box and five points
 _NECK = 32

@@ -4,7 +4,7 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import nn
 
-from faceage_core.deep.layers import Size
+from faceage_core.training.deep.layers import Size
 
 _REPOSITORIES = {
     "small": "timm/mobilenetv3_small_100.lamb_in1k",

@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from faceage_core.deep.layers import MobileNet
-from faceage_core.deep.loop import as_batch
 from faceage_core.faces import mesh
 from faceage_core.faces.angles import head_axes
 from faceage_core.faces.detect import Detector
@@ -20,6 +18,8 @@ from faceage_core.faces.landmarks import SIDE
 from faceage_core.faces.squares import LANDMARK_VIEW, Square, as_complex, as_pairs
 from faceage_core.io.images import Pixels
 from faceage_core.training import augment
+from faceage_core.training.deep.layers import MobileNet
+from faceage_core.training.deep.loop import as_batch
 from faceage_core.training.recipes.heads import MIRROR, MeanHead
 from faceage_core.training.recipes.labelling import TaughtFace, TaughtPhoto
 from faceage_core.training.recipes.mosaics import pyramid, random_square

@@ -9,12 +9,12 @@ from torch import Tensor
 
 from faceage_core.age import net as age
 from faceage_core.age import save_model
-from faceage_core.deep.export import to_net, to_onnx
-from faceage_core.deep.loop import training_steps
 from faceage_core.faces import detect, landmarks
 from faceage_core.faces.locate import shipped_detector
-from faceage_core.io.model_file import write_model_file
+from faceage_core.storage.container import write_model_file
 from faceage_core.training.age_net import AgeLessons, AgeNet
+from faceage_core.training.deep.export import to_net, to_onnx
+from faceage_core.training.deep.loop import training_steps
 from faceage_core.training.recipes import mosaics
 from faceage_core.training.recipes.age import LOG_PRIOR, age_examples
 from faceage_core.training.recipes.animals import without_animals

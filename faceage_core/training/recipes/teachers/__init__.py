@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from faceage_core.kernels._threads import default_workers
+from faceage_core._base.threads import default_workers
 
 _PACKAGES = {"yunet": ["yuface", "numpy", "pillow"], "mediapipe": ["mediapipe==0.10.21"]}
 JOBS_A_PART = 2000

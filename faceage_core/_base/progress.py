@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 # Yields the steps while showing progress under a description.
-Track = Callable[[Sequence[Any], str], Iterable[Any]]
+Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
 
-def untracked(steps: Sequence[Any], description: str) -> Iterable[Any]:
+def no_progress(steps: Sequence[Any], description: str) -> Iterable[Any]:
     return steps

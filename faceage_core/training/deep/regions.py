@@ -10,10 +10,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from faceage_core._progress import Track
-from faceage_core.deep.export import to_net
-from faceage_core.deep.loop import fast_precision, training_steps
-from faceage_core.io.nets import Net
+from faceage_core._base.progress import Progress
+from faceage_core.nets.graph import Net
+from faceage_core.training.deep.export import to_net
+from faceage_core.training.deep.loop import fast_precision, training_steps
 
 _FIRST, _SECOND = 24, 72  # filters of each net's two convolutions
 _BATCH, _RATE = 64, 2e-3
@@ -53,7 +53,7 @@ def train_region_nets(
     female: NDArray[np.float32] | None,
     epochs: int,
     seed: int,
-    track: Track,
+    progress: Progress,
 ) -> Net:
     """Fit each net to the ages' codes on the patches that `cut` gives; the last one to `female`."""
     _, nets, side, _ = cut(images[:1]).shape
@@ -79,7 +79,7 @@ def train_region_nets(
 
     steps = math.ceil(epochs * len(images) / _BATCH)
     losses = training_steps(nn.ModuleList([net, gender_layer]), loss, steps, _RATE, seed=seed)
-    for _ in zip(track(range(steps), "Fitting the nets"), losses, strict=True):
+    for _ in zip(progress(range(steps), "Fitting the nets"), losses, strict=True):
         pass
     return to_net(net, side, ["codes"], channels=nets)
 

@@ -10,8 +10,8 @@ import torch
 from onnx import external_data_helper, numpy_helper
 from torch import nn
 
-from faceage_core.deep.layers import folded
-from faceage_core.io.nets import Net
+from faceage_core.nets.graph import Net
+from faceage_core.training.deep.layers import folded
 
 _LARGE = 4096  # values; smaller tensors, such as the first layers', keep all their bits
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from faceage_core.kernels._checks import whole_number
+from faceage_core._base.checks import whole_number
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor

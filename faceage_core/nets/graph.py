@@ -71,7 +71,7 @@ class Net:
         return cls(arrays[_GRAPH].tobytes(), weights)
 
 
-def chance(log_odds: NDArray[Any]) -> NDArray[Any]:
+def sigmoid(log_odds: NDArray[Any]) -> NDArray[Any]:
     """The logistic function, without importing SciPy and without overflow."""
     return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from faceage_core._base import dispatch
 from faceage_core._native.calls import call
-from faceage_core.kernels import _dispatch
 
 # Kernels add up squares in single precision, which must not overflow.
 LARGEST_VALUE = 1e15
@@ -49,7 +49,7 @@ def indices(name: str, values: ArrayLike, least: int, most: int) -> NDArray[np.i
     if array.size and array.dtype.kind not in "iu":
         raise ValueError(f"{name} must hold whole numbers, not {array.dtype}")
     out, lowest = np.empty(array.shape, np.int32), 0 if array.dtype.kind == "u" else least
-    if call(_dispatch.bounds.indices, (packed(array, np.int64), out, lowest, most), 0, array.size):
+    if call(dispatch.bounds.indices, (packed(array, np.int64), out, lowest, most), 0, array.size):
         worst = array.min() if array.min() < least else array.max()
         raise ValueError(f"index {worst} in {name} is out of range {least} to {most}")
     return out
@@ -61,7 +61,7 @@ def finite_array(
     array = real_array(name, values)
     # Doubles are narrowed only after the check, since they might overflow.
     array = packed(array, np.float64 if array.dtype.itemsize > 4 else dtype)
-    if call(_dispatch.bounds.floats, (array, float(largest)), 0, array.size):
+    if call(dispatch.bounds.floats, (array, float(largest)), 0, array.size):
         worst = array.flat[np.abs(array).argmax()]
         found = "NaN" if np.isnan(worst) else f"{worst:g}"
         raise ValueError(f"{name} must be finite and within ±{largest:g}, but hold {found}")

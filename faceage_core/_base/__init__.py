@@ -1,0 +1,1 @@
+"""Checks, threads, progress and lazy names, which every package uses. It needs NumPy alone."""

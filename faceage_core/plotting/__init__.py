@@ -1,0 +1,1 @@
+"""Every figure and annotated copy."""
