@@ -38,3 +38,4 @@ scheduler = click.option(
 plot = click.option("--plot", type=NEW_FILE, help="Save plots as .png, .svg or .pdf.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed = click.option("--seed", type=click.IntRange(0), default=0, help="Seeds every random choice.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace output files that exist.")
