@@ -1,17 +1,18 @@
 """Images from files, Pillow or arrays, as upright 8-bit pixels."""
 
 import os
-from contextlib import suppress
+from collections.abc import Generator
+from contextlib import ExitStack, closing, suppress
 from io import BytesIO
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from faceage_core._base.extras import needs_extra
 
-ImageSource = str | os.PathLike[str] | Image.Image | NDArray[Any]
+ImageSource = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[Any]
 Pixels = NDArray[np.uint8]
 
 MOST_PIXELS = 2**28  # phones reach 200 million
@@ -22,33 +23,54 @@ if Image.MAX_IMAGE_PIXELS == 2**30 // 12:
     Image.MAX_IMAGE_PIXELS = MOST_PIXELS
 
 
-def read_rgb(source: ImageSource) -> Pixels:
-    """Return (H, W, 3) pixels of a path, a Pillow image, or a grey, RGB or RGBA array.
-
-    A file that cannot be used raises a ValueError with the cause, without the file's name.
-    """
-    return _read(source, "RGB")
+def read_rgb(source: ImageSource, bgr: bool = False) -> Pixels:
+    """Return the (H, W, 3) pixels of an image's first page. See `read_pages`."""
+    with closing(_pages(source, "RGB", bgr)) as pages:
+        return next(pages)
 
 
 def read_grey(source: ImageSource) -> Pixels:
     """Like `read_rgb`, but return (H, W) pixels."""
-    return _read(source, "L")
+    with closing(_pages(source, "L", False)) as pages:
+        return next(pages)
 
 
-def _read(source: ImageSource, mode: str) -> Pixels:
+def read_pages(source: ImageSource, bgr: bool = False) -> Generator[Pixels, None, None]:
+    """Yield the RGB pixels of each page: one for a photo, several for a multi-page TIFF.
+
+    A file that cannot be used raises a ValueError with the cause, without the file's name.
+    """
+    return _pages(source, "RGB", bgr)
+
+
+def _pages(source: ImageSource, mode: str, bgr: bool) -> Generator[Pixels, None, None]:
     if isinstance(source, np.ndarray):
-        return _from_array(source, mode)
-    if isinstance(source, Image.Image):
-        return _from_pillow(ImageOps.exif_transpose(source), mode)
-    if not isinstance(source, str | os.PathLike):
+        if bgr and source.shape[2:] in [(3,), (4,)]:
+            source = np.take(source, [2, 1, 0, 3][: source.shape[2]], axis=2)
+        yield _from_array(source, mode)
+    elif isinstance(source, Image.Image):
+        yield _from_pillow(ImageOps.exif_transpose(source), mode)
+    elif isinstance(source, str | os.PathLike | bytes) or hasattr(source, "read"):
+        yield from _file_pages(source, mode)
+    else:
         raise ValueError(
-            f"an image is a path, a Pillow image or an array, not {type(source).__name__}"
+            "an image is a path, bytes, an open file, a Pillow image or an array, "
+            f"not {type(source).__name__}"
         )
+
+
+def _file_pages(source: Any, mode: str) -> Generator[Pixels, None, None]:
     try:
-        with _opened(source) as image:
-            _check_size(*image.size)
-            ImageOps.exif_transpose(image, in_place=True)
-            return _from_pillow(image, mode)
+        with ExitStack() as stack:
+            if isinstance(source, str | os.PathLike):
+                file: IO[bytes] = stack.enter_context(open(source, "rb"))
+            else:
+                file = BytesIO(source if isinstance(source, bytes) else source.read())
+            image = _opened(file)
+            for page in ImageSequence.Iterator(image) if image.format == "TIFF" else [image]:
+                _check_size(*page.size)
+                ImageOps.exif_transpose(page, in_place=True)
+                yield _from_pillow(page, mode)
     except UnidentifiedImageError as error:
         raise ValueError("not an image in a format that Pillow reads") from error
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
@@ -59,17 +81,17 @@ def _read(source: ImageSource, mode: str) -> Pixels:
         raise ValueError(getattr(error, "strerror", None) or str(error)) from error
 
 
-def _opened(source: Any) -> Image.Image:
+def _opened(file: IO[bytes]) -> Image.Image:
     try:
-        return Image.open(source)
+        return Image.open(file)
     except UnidentifiedImageError:
-        with open(source, "rb") as file:  # phones and converters also save it under other names
-            if file.read(12)[4:] not in _HEIC_MARKS:
-                raise
+        file.seek(0)  # phones and converters also save it under other names
+        if file.read(12)[4:] not in _HEIC_MARKS:
+            raise
     with needs_extra("heic", "a HEIC photo"):
         import pillow_heif
     pillow_heif.register_heif_opener()
-    return Image.open(source)
+    return Image.open(file)
 
 
 def _check_size(width: int, height: int) -> None:

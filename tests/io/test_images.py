@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from faceage_core import analyze
-from faceage_core.io.images import read_grey
+from faceage_core.io.images import read_grey, read_pages, read_rgb
 from faceage_core.io.media import find_media
 
 
@@ -109,3 +109,27 @@ def test_damaged_files_give_pixels_or_a_value_error(portrait, tmp_path):
             except ValueError:
                 outcomes.add("refused")
     assert outcomes == {2, "refused"}
+
+
+def test_bytes_and_open_files_are_read_like_paths(photo_path):
+    expected = read_rgb(photo_path)
+    assert_array_equal(read_rgb(photo_path.read_bytes()), expected)
+    with photo_path.open("rb") as file:
+        assert_array_equal(read_rgb(file), expected)
+        assert not file.closed
+
+
+def test_bgr_describes_arrays_only(photo, photo_path):
+    rgb = np.asarray(photo)
+    bgra = np.dstack([rgb[..., ::-1], np.full_like(rgb[..., 0], 255)])
+    for source in (rgb[..., ::-1], bgra, photo, photo_path):
+        assert_array_equal(read_rgb(source, bgr=True), rgb)
+
+
+def test_a_tiff_gives_each_page(portrait, tmp_path):
+    first, second = Image.new("RGB", (9, 7), "red"), Image.fromarray(portrait)
+    first.save(tmp_path / "a.tif", save_all=True, append_images=[second])
+    pages = list(read_pages(tmp_path / "a.tif"))
+    assert len(pages) == 2
+    assert_array_equal(pages[0], first)
+    assert_array_equal(pages[1], second.convert("RGB"))
