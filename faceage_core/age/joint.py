@@ -17,10 +17,10 @@ from faceage_core.age.latent_svm import Problem, learn
 from faceage_core.age.reduction import principal_axes
 from faceage_core.age.second_label import check_labels
 from faceage_core.kernels import JointChoice
-from faceage_core.kernels._latent import to_whole_vectors
 
 MODES = ("joint", "independent", "pairs")
 REGIONS = 4
+_LENGTH_MULTIPLE = 16  # saved weights are for points that zeros fill up to a multiple of this
 _MOST_AGES = 256
 
 
@@ -143,7 +143,9 @@ class JointRegressor(RegressorMixin, BaseEstimator):
         """Return (N, 4, length): each quarter's components, and a constant for the offsets."""
         components = (self._quarters(features) - self.mean_[:, None]) @ self.projection_
         constant = np.full((REGIONS, len(features), 1), 0.5 / REGIONS**0.5)
-        return to_whole_vectors(np.concatenate([components, constant], axis=2).swapaxes(0, 1))
+        zeros = np.zeros((REGIONS, len(features), -(components.shape[2] + 1) % _LENGTH_MULTIPLE))
+        points = np.concatenate([components, constant, zeros], axis=2, dtype=np.float32)
+        return np.ascontiguousarray(points.swapaxes(0, 1))
 
     def _problem(self, points: NDArray[Any], ages: NDArray[Any], labels: NDArray[Any]) -> Problem:
         count = len(self.classes_)

@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 from faceage_core import kernels
 from faceage_core._base.checks import grey_images, real_number, whole_number
 from faceage_core.features.grid import GridFeatures
-from faceage_core.kernels._local import local_vectors
-from faceage_core.kernels._tree import MOST_CODES
 
 _VECTORS_PER_CODE = 128  # for the tree of each cell; a shared tree gets at least _SHARED_VECTORS
 _SHARED_VECTORS = 300_000
@@ -97,9 +95,11 @@ class EncodedFeatures(GridFeatures):
         return faces
 
     def _learn_codes(self, images: NDArray[Any], random: np.random.RandomState) -> None:
-        layout = self._local().layout()
+        local = self._local()
         rows, columns = self.grid if self.per_patch else (1, 1)
-        wanted = _VECTORS_PER_CODE * whole_number("n_codes", self.n_codes, 2, MOST_CODES)
+        wanted = _VECTORS_PER_CODE * whole_number(
+            "n_codes", self.n_codes, 2, kernels.PCATree.MOST_CODES
+        )
         wanted = wanted if self.per_patch else max(wanted, _SHARED_VECTORS)
         _, height, width = images.shape
         each = min(math.ceil(wanted / len(images)), (height // rows) * (width // columns))
@@ -108,16 +108,15 @@ class EncodedFeatures(GridFeatures):
             pairwise(np.arange(columns + 1) * width // columns),
         )
         cells = [np.add.outer(np.arange(*y) * width, np.arange(*x)).ravel() for y, x in spans]
-        samples = np.empty((len(cells), len(images), each, layout.dims), np.float32)
+        samples = np.empty((len(cells), len(images), each, local.dims), np.float32)
         generator = np.random.default_rng(random.randint(2**31 - 1))
         for index, image in enumerate(images):
-            vectors = local_vectors(self._prepare(image[None]), layout, None, 1).reshape(
-                -1, layout.dims
-            )
+            vectors = kernels.local_vectors(self._prepare(image[None]), local, workers=1)
+            vectors = vectors.reshape(-1, local.dims)
             samples[:, index] = vectors[[generator.choice(cell, each, False) for cell in cells]]
         trees = (rows, columns) if self.per_patch else ()
         self.tree_ = kernels.fit_tree(
-            samples.reshape(*trees, -1, layout.dims), self.n_codes, workers=self._workers
+            samples.reshape(*trees, -1, local.dims), self.n_codes, workers=self._workers
         )
 
     def _count(self, images: NDArray[Any], workers: int | None) -> NDArray[Any]:

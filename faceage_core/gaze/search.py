@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from faceage_core.gaze.scores import Scores
 from faceage_core.gaze.trials import Array
-from faceage_core.kernels._density import Densities
+from faceage_core.kernels import Densities
 
 _STARTS, _TURNED_STARTS, _START_SPREAD = 48, 4, 0.4
 _FIRST_WIDTH, _LEAST_WIDTH = 0.15, 0.12  # of a template's bump, in the templates' spread

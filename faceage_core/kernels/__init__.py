@@ -12,6 +12,8 @@ from faceage_core._base.dispatch import (  # first: it explains a missing build
 # isort: split
 from faceage_core.kernels._bif import bif, bif_cells
 from faceage_core.kernels._chain import chain_marginals
+from faceage_core.kernels._density import Densities
+from faceage_core.kernels._dual import JointDual, JointWeights
 from faceage_core.kernels._encode import tree_codes, tree_histograms, tree_weights
 from faceage_core.kernels._gaze_fits import (
     ClosestFit,
@@ -23,7 +25,13 @@ from faceage_core.kernels._gaze_fits import (
 )
 from faceage_core.kernels._latent import JointChoice, joint_inference
 from faceage_core.kernels._lbp import lbp, lbp_histograms
-from faceage_core.kernels._local import Gradients, Rings, orientation_histograms, ring_samples
+from faceage_core.kernels._local import (
+    Gradients,
+    Rings,
+    local_vectors,
+    orientation_histograms,
+    ring_samples,
+)
 from faceage_core.kernels._mesh import patch_deformation, triangle_areas
 from faceage_core.kernels._plans import Plan, plan
 from faceage_core.kernels._smooth import smooth_4253h_twice
@@ -34,8 +42,11 @@ __all__ = [
     "CPU_LEVEL",
     "CPU_LEVELS",
     "ClosestFit",
+    "Densities",
     "Gradients",
     "JointChoice",
+    "JointDual",
+    "JointWeights",
     "Mixture",
     "MixtureFit",
     "PCATree",
@@ -51,6 +62,7 @@ __all__ = [
     "lbp",
     "lbp_histograms",
     "lbp_top",
+    "local_vectors",
     "mixture_fit",
     "orientation_histograms",
     "patch_deformation",

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core._base import dispatch
-from faceage_core._base.checks import finite_array
+from faceage_core._base.checks import finite_array, whole_number
 from faceage_core._base.threads import run
 
 NEVER = -1e30  # the score of padding
@@ -28,6 +28,12 @@ def to_whole_vectors(rows: NDArray[Any], filling: float = 0) -> NDArray[np.float
     padded = np.full((*rows.shape[:-1], length + -length % _WIDEST_VECTOR), filling, np.float32)
     padded[..., :length] = rows
     return padded
+
+
+def check_table_size(regions: int, states: int, labels: int) -> None:
+    whole_number("the number of regions", regions, 1, 32)
+    # The kernel counts the table's rows in floats.
+    whole_number("the number of joint states times labels", states**regions * labels, 1, 2**24)
 
 
 def joint_inference(
@@ -56,15 +62,15 @@ def joint_inference(
     if not (
         (ages.ndim, labels.ndim, states.ndim) == (2, 2, 3)
         and len(ages) == len(labels) == len(states)
-        and 0 < states.shape[1] <= 32
         and joint.shape == (states.shape[2] ** states.shape[1], labels.shape[1], ages.shape[1])
-        and 0 < joint.size <= 2**24 * ages.shape[1]  # rows are counted in floats
+        and joint.size
     ):
         raise ValueError(
             "the shapes must be (N, ages), (N, labels), (N, regions, states) and"
             f" (states ** regions, labels, ages), not {ages.shape}, {labels.shape},"
             f" {states.shape} and {joint.shape}"
         )
+    check_table_size(*states.shape[1:], labels.shape[1])
     choices, best = np.empty((len(ages), 3), np.int32), np.empty(len(ages), np.float32)
     arguments = (to_whole_vectors(ages, NEVER), labels, states, to_whole_vectors(joint))
     cost = len(ages) * (100 + joint.size / 16)

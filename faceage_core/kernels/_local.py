@@ -41,6 +41,11 @@ class Rings(NamedTuple):
 
     radii: Sequence[float] = (1, 2)
 
+    @property
+    def dims(self) -> int:
+        """The length of a vector."""
+        return self.layout().dims
+
     def layout(self) -> Layout:
         try:
             return _ring_layout(*self.radii)
@@ -55,6 +60,11 @@ class Gradients(NamedTuple):
     block: int = 8
     bins: int = 8
     gradient: str = "gaussian"
+
+    @property
+    def dims(self) -> int:
+        """The length of a vector."""
+        return self.layout().dims
 
     def layout(self) -> Layout:
         return _gradient_layout(*self)
@@ -94,8 +104,14 @@ def _gradient_layout(sigma: float, block: int, bins: int, gradient: str) -> Layo
 
 
 def local_vectors(
-    images: ArrayLike, layout: Layout, out: NDArray[np.float32] | None, workers: int | None
+    images: ArrayLike,
+    local: Rings | Gradients,
+    *,
+    out: NDArray[np.float32] | None = None,
+    workers: int | None = None,
 ) -> NDArray[np.float32]:
+    """Return `ring_samples` or `orientation_histograms`, whichever `local` has the settings of."""
+    layout = local.layout()
     pixels, dims = grey_images(images), layout.dims
     rows = pixels.size // (pixels.shape[-1] or 1)
     work = ((*pixels.shape, dims), np.float32, rows, 0.3 * dims * pixels.size, 32, False)
@@ -125,7 +141,7 @@ def ring_samples(
     -------
     (..., H, W, samples), with 25 samples for the default radii.
     """
-    return local_vectors(images, Rings(radii).layout(), out, workers)
+    return local_vectors(images, Rings(radii), out=out, workers=workers)
 
 
 def orientation_histograms(
@@ -157,4 +173,4 @@ def orientation_histograms(
     -------
     (..., H, W, bins)
     """
-    return local_vectors(images, _gradient_layout(sigma, block, bins, gradient), out, workers)
+    return local_vectors(images, Gradients(sigma, block, bins, gradient), out=out, workers=workers)

@@ -11,7 +11,6 @@ from faceage_core._base.checks import finite_array, whole_number
 from faceage_core._base.threads import count_workers, run
 from faceage_core.kernels._local import MOST_DIMS
 
-MOST_CODES = 2**16
 _WIDEST_VECTOR = 16  # floats
 _DEVIATION_FLOOR = 1e-3  # of the root's spread
 
@@ -28,6 +27,8 @@ class PCATree:
     thresholds : (..., n_codes - 1); a vector goes right when its projection is greater
     means, deviations : (..., n_codes - 1, 2), of the Gaussians of the left and right projections
     """
+
+    MOST_CODES = 2**16
 
     def __init__(
         self, directions: ArrayLike, thresholds: ArrayLike, means: ArrayLike, deviations: ArrayLike
@@ -96,7 +97,7 @@ def _frozen(name: str, values: ArrayLike) -> NDArray[np.float32]:
 
 
 def _code_count(n_codes: int) -> int:
-    n_codes = whole_number("n_codes", n_codes, 2, MOST_CODES)
+    n_codes = whole_number("n_codes", n_codes, 2, PCATree.MOST_CODES)
     if n_codes & (n_codes - 1):
         raise ValueError(f"n_codes must be a power of two, not {n_codes}")
     return n_codes

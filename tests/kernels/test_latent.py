@@ -9,7 +9,6 @@ from scipy.optimize import minimize
 from faceage_core import kernels
 from faceage_core._base.progress import no_progress
 from faceage_core.age import latent_svm
-from faceage_core.kernels._latent import to_whole_vectors
 
 
 @given(
@@ -71,15 +70,14 @@ def test_a_round_reaches_the_optimum_of_a_general_solver():
         options={"ftol": 1e-9, "maxiter": 500},
     ).x
 
-    problem = latent_svm.Problem(
-        to_whole_vectors(points), ages, labels, age_losses, label_losses, basis, 2, 1, 0.5
-    )
+    problem = latent_svm.Problem(points, ages, labels, age_losses, label_losses, basis, 2, 1, 0.5)
     found, _ = latent_svm.learn(problem, truths, 1, 1500, np.random.RandomState(0), no_progress)
     assert found.ages.reshape(2, 2, -1)[..., :2].ravel() == pytest.approx(optimum[:8], abs=0.01)
     assert found.states[..., :2].ravel() == pytest.approx(optimum[16:24], abs=0.01)
 
     # Moving the truths and solving again must give what starting there gives.
-    dual = latent_svm._Dual(problem, truths[::-1])
-    dual.solve(50, np.random.RandomState(0))
+    dual = latent_svm._dual(problem, truths[::-1])
+    latent_svm._solve(problem, dual, 50, np.random.RandomState(0))
     dual.move_truths(truths)
-    assert dual.solve(1500, np.random.RandomState(0)).table == pytest.approx(found.table, abs=0.01)
+    moved = latent_svm._solve(problem, dual, 1500, np.random.RandomState(0))
+    assert moved.table == pytest.approx(found.table, abs=0.01)
