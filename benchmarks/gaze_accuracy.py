@@ -11,7 +11,7 @@ from faceage_core.evaluation.distortion import distortion_errors
 from faceage_core.gaze.stimuli import folder_saliency
 from faceage_core.gaze.viewers import Templates, calibrated_columns, sights_of
 from faceage_core.io.gaze_tables import Gaze, read_gaze
-from faceage_core.io.tables import read_table
+from faceage_core.io.tables import numbers, read_table
 
 DATA = Path(sys.argv[1])
 PIXELS_A_DEGREE = {"osie": 24, "mit1003": 35, "webcam": 54.05}
@@ -70,8 +70,8 @@ def from_saliency(mit):
 def webcam(mit):
     folder = DATA / "webcam-gaze"
     frames = read_table(folder / "stimuli.csv", ["stimulus"])
-    placing = np.column_stack([frames.numbers("frame_scale"), frames.numbers("frame_x_offset")])
-    placing = dict(zip(frames.column("stimulus"), placing, strict=True))
+    placing = numbers(frames[["frame_scale", "frame_x_offset"]])
+    placing = dict(zip(frames["stimulus"], placing, strict=True))
 
     def in_frame(fixations):
         scale, offset = np.array([placing[name] for name in fixations.stimuli]).T
@@ -83,7 +83,7 @@ def webcam(mit):
         viewing = in_frame(read_gaze(folder / f"freeview_samples_{net}.csv"))
         mappings = gaze.calibrate(viewing, in_frame(part(mit, placing)))
         looks = read_gaze(folder / f"targets_{net}.csv")
-        targets = np.column_stack([looks.tables[0].numbers(f"target_{axis}") for axis in "xy"])
+        targets = numbers(looks.tables[0][["target_x", "target_y"]])
         errors = [
             [
                 np.nanmean(distance("webcam")(each, targets[own]))

@@ -25,7 +25,6 @@ from faceage_core.faces.degrade import DEGRADATIONS, degrade
 from faceage_core.features import BIFFeatures, RegionFeatures
 from faceage_core.features.presets import TEXTURES, quality_features, texture_features
 from faceage_core.io.labels import read_labels
-from faceage_core.io.tables import read_table
 from printing import heading, row
 
 
@@ -61,13 +60,8 @@ def fgnet():
 
 
 def london():
-    table = options.data / "london/labels.csv"
-    rows = zip(
-        read_labels(table, trait="expression"),
-        read_table(table, ["path"]).numbers("yaw"),
-        strict=True,
-    )
-    return gather([label for label, yaw in rows if yaw == 0 and not np.isnan(label.age)], True)
+    labels = read_labels(options.data / "london/labels.csv", trait="expression", yaw=True)
+    return gather([label for label in labels if label.yaw == 0 and not np.isnan(label.age)], True)
 
 
 def encodings():

@@ -24,7 +24,6 @@ from faceage_core.features.dynamics import DynamicFeatures
 from faceage_core.features.presets import texture_features
 from faceage_core.io.images import read_rgb
 from faceage_core.io.labels import read_labels
-from faceage_core.io.tables import read_table
 from faceage_core.pose.smoothing import likeliest_angles, nearest_pose
 from printing import heading, row
 
@@ -59,12 +58,10 @@ def poses():
 def sweeps():
     """People 11 to 15 turn through 13 yaws at 5 frames a second. 1 to 10 teach the codebook."""
     table = options.data / "pointing04/labels.csv"
-    labels, rows = read_labels(table, yaw=True, age=False), read_table(table, ["path"])
-    sweep_of = dict(
-        zip(
-            labels, zip(*map(rows.column, ("subject", "series", "pitch")), strict=True), strict=True
-        )
-    )
+    labels = read_labels(table, yaw=True, age=False)
+    sweep_of = {
+        label: (label.subject, label.cells["series"], label.cells["pitch"]) for label in labels
+    }
     level = [label for label in labels if abs(int(sweep_of[label][2])) <= 30]
     views, found = load_views(label for label in level if int(label.subject) <= 10)
     model = pose.PoseCodebook(random_state=0).fit(views, [label.yaw for label in found])

@@ -36,7 +36,7 @@ def read_expression(
     """
     if is_video(Path(path)):
         return expression_from_frames((frame[1:] for frame in read_frames(path)), volume=volume)
-    if Path(path).suffix.lower() not in (".csv", ".tsv", ".txt"):
+    if Path(path).suffix.lower() not in (".csv", ".tsv", ".txt", ".xls", ".xlsx"):
         raise ValueError("it is neither a video nor a table of landmarks")
     return expression_from_landmarks(*read_landmark_track(path, frame_size))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +11,11 @@ from faceage_core.gaze.corners import CornerMatcher
 from faceage_core.gaze.eyes import eye_features, measure_eyes
 from faceage_core.gaze.initial import EyeManifold, EyeTemplates
 from faceage_core.gaze.trials import Array
+from faceage_core.io.cells import number_text
 from faceage_core.io.gaze_tables import Gaze
 from faceage_core.io.images import Pixels
 from faceage_core.io.schedules import Schedule
-from faceage_core.io.tables import Table, number_text
+from faceage_core.io.tables import make_table, number_column, row_error, text_column
 
 _SHUT, _FADED = 0.6, 0.4  # of the usual opening, and of the iris's usual contrast
 _BLINK_MARGIN = 0.08  # seconds, for the lids' way down and up
@@ -59,7 +59,7 @@ def signal_by_template(
     targets: Schedule,
 ) -> Array:
     """Return the signal from eye features, given someone who looked at each `x` and `y`."""
-    points = np.column_stack([targets.table.numbers(axis) for axis in "xy"])
+    points = np.column_stack([number_column(targets.table, axis) for axis in "xy"])
     rows = covered_rows(template, targets)
     settled = template.times > (targets.starts + _SETTLING * (targets.ends - targets.starts))[rows]
     used = (rows >= 0) & settled & (template.states == "open")
@@ -71,7 +71,7 @@ def signal_by_template(
 
 def as_gaze(recording: Recording, signal: Array, schedule: Schedule, subject: str) -> Gaze:
     """Return the frames in which a stimulus was shown."""
-    names, rows = schedule.table.column("stimulus"), covered_rows(recording, schedule)
+    names, rows = text_column(schedule.table, "stimulus"), covered_rows(recording, schedule)
     frames = np.flatnonzero(rows >= 0)
     cells = [
         [names[rows[at]], subject, str(at), f"{recording.times[at]:.3f}", str(recording.states[at])]
@@ -79,16 +79,18 @@ def as_gaze(recording: Recording, signal: Array, schedule: Schedule, subject: st
         for at in frames
     ]
     columns = ["stimulus", "subject", "frame", "time", "eyes", "x", "y"]
-    table = Table(Path(subject), columns, cells, frames.tolist())
-    return Gaze(table.column("stimulus"), table.column("subject"), signal[frames], [table])
+    table = make_table(subject, columns, cells, frames.tolist())
+    return Gaze(
+        text_column(table, "stimulus"), text_column(table, "subject"), signal[frames], [table]
+    )
 
 
 def covered_rows(recording: Recording, schedule: Schedule) -> NDArray[np.intp]:
     """Return each frame's row of the schedule, or -1, if the two can belong together."""
     if (late := schedule.starts > recording.times[-1]).any():
         cause = f"it starts after the video ends at {recording.times[-1]:.1f}; times are in seconds"
-        raise schedule.table.error(schedule.table.lines[late.argmax()], cause)
+        raise row_error(schedule.table, late.argmax(), cause)
     rows = schedule.rows_at(recording.times)
     if (rows < 0).all():
-        raise ValueError(f"{schedule.table.path} covers no frame of the video")
+        raise ValueError(f"{schedule.table.attrs['path']} covers no frame of the video")
     return rows

@@ -3,13 +3,15 @@
 import warnings
 from pathlib import Path
 
+import pandas as pd
+
 from faceage_core._base.extras import needs_extra
-from faceage_core.io.tables import Table
+from faceage_core.io.tables import make_table
 
 _MESSAGES = [r"TRIALID\s+(?P<trial>.*\S)", r"!V IMGLOAD\s+\S+\s+(?:\S*[/\\])?(?P<image>\S+)"]
 
 
-def read_eyelink(path: Path) -> Table:
+def read_eyelink(path: Path) -> pd.DataFrame:
     """Return a row for each sample, with the mean of the eyes that were seen."""
     with needs_extra("eyelink", f"reading {path}"):
         import pymovements
@@ -25,7 +27,7 @@ def read_eyelink(path: Path) -> Table:
     ]
     # Trials may come in any order, so only a picture's name says what was seen.
     names = ["time", "trial", "stimulus" if any(columns[2]) else "image", "x", "y"]
-    return Table(path, names, rows, range(1, len(rows) + 1))
+    return make_table(path, names, rows)
 
 
 def _mean(eyes: list[float | None]) -> str:

@@ -8,10 +8,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from faceage_core.io.cells import column_key, unguarded
 from faceage_core.io.eyelink import read_eyelink
-from faceage_core.io.tables import Table, column_key, read_table, unguarded, write_table
+from faceage_core.io.tables import (
+    find_column,
+    number_column,
+    read_table,
+    row_error,
+    text_column,
+    write_table,
+)
 
 # Ours, then Data Viewer's, Tobii Studio's and Gazepoint's.
 _COORDINATES = {
@@ -35,7 +44,7 @@ class Gaze:
     stimuli: Sequence[str] | None
     subjects: Sequence[str]
     points: NDArray[np.float64]
-    tables: Sequence[Table] = ()  # that the rows came from
+    tables: Sequence[pd.DataFrame] = ()  # that the rows came from
 
 
 def read_gaze(
@@ -53,13 +62,13 @@ def read_gaze(
         tables.append(
             table := read_eyelink(path) if is_eyelink else read_table(path, [*_COORDINATES])
         )
-        if not table.rows:
+        if table.empty:
             raise ValueError(f"{path} has no rows")
         points.append(_points(table))
         subjects += _subjects(table, str(path) if stems[path.stem] > 1 else path.stem)
         keys = [stimulus_column, *_STIMULI * or_usual] if stimulus_column else _STIMULI
-        named = (stimulus_column and not or_usual) or table.find(*keys) is not None
-        stimuli.append(list(map(unguarded, table.column(*keys))) if named else None)
+        named = (stimulus_column and not or_usual) or find_column(table, *keys) is not None
+        stimuli.append(list(map(unguarded, text_column(table, *keys))) if named else None)
     if None in stimuli and any(stimuli):
         raise ValueError(
             f"{paths[stimuli.index(None)]} has no stimulus column, but the other tables do"
@@ -71,7 +80,10 @@ def read_gaze(
 def points_before(gaze: Gaze) -> NDArray[np.float64] | None:
     """Return the points that calibration started from, if all the tables came from one."""
     others = {"raw_x": "raw_y"} | dict(list(_COORDINATES.items())[1:])
-    if any(t.find("calibration") is None or t.find(*others) is None for t in gaze.tables):
+    if any(
+        find_column(t, "calibration") is None or find_column(t, *others) is None
+        for t in gaze.tables
+    ):
         return None
     return np.concatenate([_points(table, others) for table in gaze.tables])
 
@@ -90,7 +102,10 @@ def write_gaze(path: Path, gaze: Gaze, results: Mapping[str, Iterable[Any]]) -> 
     def kept() -> Iterable[list[str]]:
         for table, header in zip(gaze.tables, headers, strict=True):
             places = [header.index(name) if name in header else None for name in names]
-            yield from (["" if at is None else row[at] for at in places] for row in table.rows)
+            yield from (
+                ["" if at is None else row[at] for at in places]
+                for row in table.to_numpy().tolist()
+            )
 
     rows = zip(kept(), zip(*added_columns.values(), strict=True), strict=True)
     write_table(
@@ -98,10 +113,10 @@ def write_gaze(path: Path, gaze: Gaze, results: Mapping[str, Iterable[Any]]) -> 
     )
 
 
-def _kept_names(table: Table, results: Iterable[str]) -> list[tuple[str, int]]:
+def _kept_names(table: pd.DataFrame, results: Iterable[str]) -> list[tuple[str, int]]:
     """Name each column, and count the earlier ones with that name."""
     names: list[tuple[str, int]] = []
-    for name in table.names:
+    for name in table.columns:
         base = column_key(name)
         while base.startswith("raw_"):
             base = base.removeprefix("raw_")
@@ -113,22 +128,24 @@ def _kept_names(table: Table, results: Iterable[str]) -> list[tuple[str, int]]:
     return names
 
 
-def _points(table: Table, coordinates: Mapping[str, str] = _COORDINATES) -> NDArray[np.float64]:
-    x = next(name for name in coordinates if table.find(name) is not None)
-    points = np.column_stack([table.numbers(name, _MISSING) for name in (x, coordinates[x])])
+def _points(
+    table: pd.DataFrame, coordinates: Mapping[str, str] = _COORDINATES
+) -> NDArray[np.float64]:
+    x = next(name for name in coordinates if find_column(table, name) is not None)
+    points = np.column_stack([number_column(table, name, _MISSING) for name in (x, coordinates[x])])
     missing = np.isnan(points).any(axis=1)
     if x == "MappedFixationPointX":
         missing |= (points == 0).all(axis=1)
-    if x == "FPOGX" and table.find("FPOGV") is not None:
-        missing |= np.array(table.numbers("FPOGV", _MISSING)) != 1
+    if x == "FPOGX" and find_column(table, "FPOGV") is not None:
+        missing |= np.array(number_column(table, "FPOGV", _MISSING)) != 1
     points[missing] = np.nan
     return points
 
 
-def _subjects(table: Table, otherwise: str) -> list[str]:
-    if table.find(*_SUBJECTS) is None:
-        return [otherwise] * len(table.rows)
-    subjects = table.column(*_SUBJECTS)
+def _subjects(table: pd.DataFrame, otherwise: str) -> list[str]:
+    if find_column(table, *_SUBJECTS) is None:
+        return [otherwise] * len(table)
+    subjects = text_column(table, *_SUBJECTS)
     if "" in subjects:
-        raise table.error(table.lines[subjects.index("")], "the subject is blank")
+        raise row_error(table, subjects.index(""), "the subject is blank")
     return list(map(unguarded, subjects))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from faceage_core.io.tables import FORMULA_STARTS, guarded
+from faceage_core.io.cells import FORMULA_STARTS, guarded
 
 Row = dict[str, Any]
 

@@ -1,114 +1,195 @@
-"""Text tables as people and eye trackers save them."""
+"""Tables as people and eye trackers save them, as DataFrames of text.
+
+A table's index is the line of each row, and `table.attrs["path"]` is its file, so that every
+message can say where the fault is. pandas is loaded only when a table is read.
+"""
 
 import csv
-import io
-import math
-import os
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-LARGEST_TABLE = 2**30  # bytes
-_HEADER_SEARCH = 50  # lines, to pass a title or a tracker's preamble
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+import numpy as np
+from numpy.typing import NDArray
 
+from faceage_core.io.cells import column_key, guarded, number_text, parse_number
+from faceage_core.io.outputs import AnyPath, written_whole
 
-@dataclass(frozen=True, slots=True)
-class Table:
-    path: Path
-    names: list[str]
-    rows: list[list[str]]  # each as long as `names`
-    lines: Sequence[int]  # of the file, for each row
+if TYPE_CHECKING:
+    import pandas as pd
 
-    def find(self, *keys: str) -> int | None:
-        """Return the place of the column with the first of these names that one has."""
-        own = list(map(column_key, self.names))
-        for key in map(column_key, keys):
-            if own.count(key) > 1:
-                raise ValueError(f"{self.path}: there are {own.count(key)} columns named {key}")
-            if key in own:
-                return own.index(key)
-        return None
+BLANKS = ("", "na", "n/a", "#n/a", "nan")
 
-    def column(self, *keys: str) -> list[str]:
-        if (place := self.find(*keys)) is None:
-            raise ValueError(f"{self.path}: there is no column named {keys[0]}")
-        return [row[place] for row in self.rows]
-
-    def numbers(self, key: str, missing: Collection[str] = ()) -> list[float]:
-        """Read a column with decimal points or commas. Cells in `missing` give NaN."""
-        cells = self.column(key)
-        values = [_number(cell) for cell in cells]
-        for line, cell, value in zip(self.lines, cells, values, strict=True):
-            if value != value and cell.lower() not in missing:
-                raise self.error(line, f"{key} is {cell!r}, which is not a number")
-        commas = [cell for cell in cells if "," in cell]
-        if 0 < len(commas) < sum(map(bool, cells)) and all(map(_THOUSANDS.fullmatch, commas)):
-            cause = f"{key} is {commas[0]!r}, whose comma may mark decimals or thousands"
-            raise self.error(self.lines[cells.index(commas[0])], f"{cause}; use decimal points")
-        return values
-
-    def error(self, line: int, cause: str) -> ValueError:
-        return ValueError(f"{self.path}: line {line}: {cause}")
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 
 
-def column_key(name: str) -> str:
-    return "_".join(name.lower().split())
+def read_table(path: AnyPath, marks: Sequence[str]) -> "pd.DataFrame":
+    """Read a workbook, or text separated by commas, semicolons, tabs or bars.
 
+    Parameters
+    ----------
+    path : path-like
+        Text may be UTF-8, UTF-16 or Windows-1252.
+    marks : sequence of str
+        Names of columns to expect. They tell the header from any title above it.
 
-def read_table(path: str | os.PathLike[str], marks: Sequence[str]) -> Table:
-    """Read UTF-8 text separated by commas, semicolons, tabs or bars.
+    Returns
+    -------
+    DataFrame
+        Each cell's text, without spaces around it. Empty rows and a closing "Total" are left out.
 
-    The header is the first line with a column named like one of the `marks`.
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "ages.csv").write_text("My faces\\nPath;Age\\na.jpg;2,5\\nTotal;2,5")
+    ...     table = read_table(Path(folder, "ages.csv"), ["path"])
+    >>> text_column(table, "path"), number_column(table, "age")
+    (['a.jpg'], array([2.5]))
     """
-    path = Path(path)
-    if (size := path.stat().st_size) > LARGEST_TABLE:
-        raise ValueError(f"{path} has {size:,} bytes, and a table may have {LARGEST_TABLE:,}")
+    from faceage_core.io.sheets import read_sheet
+
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        header_line, separator, names = _find_header(text, marks)
-        reader = csv.reader(
-            io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True
-        )
-        rows, lines = [], []
-        for raw_cells in reader:
-            cells = [cell.strip() for cell in raw_cells]
-            if reader.line_num <= header_line or not any(cells):
-                continue
-            if any(cells[len(names) :]):
-                raise ValueError(f"line {reader.line_num} has more cells than the header has names")
-            rows.append(cells[: len(names)] + [""] * (len(names) - len(cells)))
-            lines.append(reader.line_num)
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
-    except (ValueError, csv.Error) as error:
+        sheet = read_sheet(Path(path), set(map(column_key, marks)))
+    except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
-    return Table(path, names, rows, lines)
+    if sheet.empty:
+        raise ValueError(f"{path}: there is no column named {marks[0]}")
+
+    cells = np.vectorize(str.strip, otypes=[object])(sheet.to_numpy(object))
+    is_filled = cells != ""
+    width = np.flatnonzero(is_filled[0])[-1] + 1
+    if (is_too_wide := is_filled[:, width:].any(axis=1)).any():
+        line = sheet.index[is_too_wide][0]
+        raise ValueError(f"{path}: line {line} has more cells than the header has names")
+
+    rows = np.flatnonzero(is_filled.any(axis=1))[1:]
+    if len(rows) and _ends_in_total(cells, rows):
+        rows = rows[:-1]
+    return make_table(path, cells[0, :width], cells[rows, :width], sheet.index[rows])
 
 
-def write_table(path: Path, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Write CSV in which NaN is blank, and text that looks like a formula has `'` in front."""
-    with path.open("w", encoding="utf-8", newline="") as file:
+def make_table(
+    path: AnyPath, names: Iterable[str], rows: Any, lines: Iterable[int] | None = None
+) -> "pd.DataFrame":
+    """Make a table like those of `read_table`.
+
+    Parameters
+    ----------
+    path : path-like
+        Where the rows came from.
+    names : iterable of str
+    rows : array-like of str, shape (rows, names)
+    lines : iterable of int, optional
+        Each row's line. By default the rows count from 1.
+
+    Returns
+    -------
+    DataFrame
+    """
+    import pandas as pd
+
+    index = range(1, len(rows) + 1) if lines is None else lines
+    table = pd.DataFrame(rows, pd.Index(index), list(names), dtype=object)
+    table.attrs["path"] = Path(path)
+    return table
+
+
+def find_column(table: "pd.DataFrame", *names: str) -> str | None:
+    """Look for a column, whatever its case and spacing.
+
+    Parameters
+    ----------
+    table : DataFrame
+    *names : str
+        In order of preference.
+
+    Returns
+    -------
+    str or None
+        The table's own spelling of the first name that it has.
+    """
+    keys = [column_key(name) for name in table.columns]
+    for key in map(column_key, names):
+        if keys.count(key) > 1:
+            raise ValueError(
+                f"{table.attrs['path']}: there are {keys.count(key)} columns named {key}"
+            )
+        if key in keys:
+            return str(table.columns[keys.index(key)])
+    return None
+
+
+def required_column(table: "pd.DataFrame", *names: str) -> str:
+    """Return what `find_column` does, and refuse a table that has none of the names."""
+    found = find_column(table, *names)
+    if found is None:
+        raise ValueError(f"{table.attrs['path']}: there is no column named {names[0]}")
+    return found
+
+
+def text_column(table: "pd.DataFrame", *names: str) -> list[str]:
+    """Return the cells of `required_column`, with accents composed so that equal text is equal."""
+    cells = table[required_column(table, *names)].tolist()
+    return [unicodedata.normalize("NFC", cell) for cell in cells]
+
+
+def number_column(
+    table: "pd.DataFrame", name: str, missing: Collection[str] = ()
+) -> NDArray[np.float64]:
+    """Return the (rows,) numbers of one column; see `numbers`."""
+    return numbers(table[[required_column(table, name)]], missing)[:, 0]
+
+
+def numbers(table: "pd.DataFrame", missing: Collection[str] = ()) -> NDArray[np.float64]:
+    """Read all cells as numbers with decimal points or commas.
+
+    Parameters
+    ----------
+    table : DataFrame
+    missing : collection of str
+        What may stand for no number, in lower case. Any other text is refused.
+
+    Returns
+    -------
+    ndarray, shape (rows, columns)
+        NaN where a cell is missing.
+    """
+    values = np.empty(table.shape)
+    for place, cells in enumerate(table.to_numpy(object).T.tolist()):
+        name = table.columns[place]
+        values[:, place] = [parse_number(cell) for cell in cells]
+        for row in np.flatnonzero(np.isnan(values[:, place])):
+            if cells[row].lower() not in missing:
+                raise row_error(table, row, f"{name} is {cells[row]!r}, which is not a number")
+        if doubtful := _may_mark_thousands(cells, values[:, place]):
+            cause = f"{name} is {doubtful!r}, which may have decimals or thousands"
+            raise row_error(table, cells.index(doubtful), f"{cause}; use only decimal points")
+    return values
+
+
+def row_error(table: "pd.DataFrame", row: int | np.integer[Any], cause: str) -> ValueError:
+    """Return an error that names the file, and the line of the row at that position."""
+    return ValueError(f"{table.attrs['path']}: line {table.index[int(row)]}: {cause}")
+
+
+def write_table(path: AnyPath, names: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Write CSV, whole or not at all.
+
+    Parameters
+    ----------
+    path : path-like
+    names : iterable of str
+    rows : iterable of iterables
+        NaN is written as a blank, and text that looks like a formula gets `'` in front.
+    """
+    with written_whole(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(_cell, names))
         writer.writerows(map(_cell, row) for row in rows)
-
-
-def number_text(value: float) -> str:
-    return "" if math.isnan(value) else f"{value:.7g}"
-
-
-def guarded(text: str) -> str:
-    is_formula = text.startswith(FORMULA_STARTS) and math.isnan(_number(text))
-    return f"'{text}" if is_formula else text
-
-
-def unguarded(text: str) -> str:
-    """Undo `guarded`."""
-    return text[1:] if text[:1] == "'" and text[1:].startswith(FORMULA_STARTS) else text
 
 
 def _cell(value: Any) -> Any:
@@ -119,18 +200,18 @@ def _cell(value: Any) -> Any:
     return value
 
 
-def _number(cell: str) -> float:
-    try:
-        value = float(cell.replace(",", "."))
-    except ValueError:
-        return math.nan
-    return value if math.isfinite(value) else math.nan
+def _ends_in_total(cells: NDArray[np.object_], rows: NDArray[np.intp]) -> bool:
+    """Tell a spreadsheet's last row of sums from rows of something that is named Total."""
+    place = np.flatnonzero(cells[rows[-1]] != "")[0]
+    word = cells[rows[-1], place]
+    return bool(_TOTAL.fullmatch(word)) and word not in cells[rows[:-1], place]
 
 
-def _find_header(text: str, marks: Sequence[str]) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(text.split("\n", _HEADER_SEARCH)[:_HEADER_SEARCH], start=1):
-        for separator in ",;\t|":
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            if {*map(column_key, marks)} & {*map(column_key, cells)}:
-                return number, separator, [cell.strip() for cell in cells]
-    raise ValueError(f"there is no column named {marks[0]}")
+def _may_mark_thousands(cells: list[str], values: NDArray[np.float64]) -> str | None:
+    """Return a cell such as 1,204 or 1.204, unless the rest of its column settles what it means."""
+    with_comma = [cell for cell in cells if "," in cell]
+    if not with_comma or len(with_comma) == np.isfinite(values).sum():
+        return None
+    if all(map(_THOUSANDS.fullmatch, with_comma)):
+        return with_comma[0]
+    return next((cell for cell in cells if "." in cell and _THOUSANDS.fullmatch(cell)), None)

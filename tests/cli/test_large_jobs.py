@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 from faceage_core.io.images import MOST_PIXELS
-from faceage_core.io.tables import LARGEST_TABLE
+from faceage_core.io.sheets import LARGEST_TABLE
 from faceage_core.io.video import video_writer
 
 COMMAND = [sys.executable, "-P", "-c", "from faceage_core.cli import main; main()"]

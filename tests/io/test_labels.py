@@ -1,7 +1,7 @@
 import pytest
+from PIL import Image
 
-from faceage_core.io.labels import read_labels
-from faceage_core.io.tables import read_table
+from faceage_core.io.labels import has_column, read_labels
 
 EYES = "path,age,left_eye_x,left_eye_y,right_eye_x,right_eye_y\n"
 
@@ -21,6 +21,7 @@ def read(tmp_path):
         "path,age\nx/é.jpg,2.5\nb.jpg,70\n",
         "\ufeffAge;PATH;gender\r\n2,5;x\\é.jpg;F\r\n;;\r\n70;b.jpg;M",
         'My faces\n\n"path", "age",\n"x/é.jpg", "2.5",\n b.jpg , 70 ,\n',
+        "path,age\nx/é.jpg,2.5\nSubtotal,2.5\nb.jpg,70\nTotal,72.5\nAverage:,36.25\n",
         "path\tage\rx/é.jpg\t2.5\r\rb.jpg\t70\r",
     ],
 )
@@ -29,10 +30,11 @@ def test_tables_as_people_save_them(read, tmp_path, text):
     assert rows == [(tmp_path / "x/é.jpg", 2.5), (tmp_path / "b.jpg", 70)]
 
 
-def test_eyes_are_read_only_when_wanted_and_blank_ages_are_kept(read):
+def test_eyes_are_read_unless_unwanted_and_blank_ages_are_kept(read):
     text = EYES.replace("_", " ").title() + "a.jpg,3,1,2,3,4\nb.jpg,,5,6,7,8\n"
-    assert [(str(row.age), row.eyes) for row in read(text)] == [("3.0", None), ("nan", None)]
-    assert read(text, eyes=True)[0].eyes == ((1, 2), (3, 4))
+    assert [str(row.age) for row in read(text)] == ["3.0", "nan"]
+    assert [row.eyes for row in read(text)] == [((1, 2), (3, 4)), ((5, 6), (7, 8))]
+    assert [row.eyes for row in read(text, eyes=False)] == [None, None]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +49,7 @@ def test_eyes_are_read_only_when_wanted_and_blank_ages_are_kept(read):
         ("path,age\na,1987", "line 2: age is 1987"),
         ("path,age\n,3", "path is blank"),
         ("path,age\na,2,5", "line 2 has more cells"),
-        ('path,age\n"a,2\nb,3', "unexpected end"),
+        ('path,age\n"a,2\nb,3', "line 2: a quote opens here and is never closed"),
     ],
 )
 def test_bad_tables_name_file_and_cause(read, text, cause):
@@ -65,16 +67,47 @@ def test_eyes_gender_and_subject_where_they_are_given(read):
         read("path,age,gender\na,3,0\n", gender=True)
 
 
-def test_other_encodings_and_missing_eyes_get_advice(read):
-    with pytest.raises(ValueError, match="UTF-8"):
-        read("path,age\né,3", "cp1252")
+def test_missing_eyes_get_advice(read):
     with pytest.raises(ValueError, match="no column named left_eye_x"):
         read("path,age\na,3", eyes=True)
 
 
-def test_a_comma_that_may_mark_thousands_is_not_guessed(tmp_path):
-    (tmp_path / "t.csv").write_text("x;y\n394;0,125\n1,204;1,204\n")
-    table = read_table(tmp_path / "t.csv", ["x"])
-    assert table.numbers("y") == [0.125, 1.204]
-    with pytest.raises(ValueError, match="line 3: x is '1,204'"):
-        table.numbers("x")
+def test_a_label_keeps_the_text_of_all_its_columns(read):
+    (label,) = read("Path,,age,Camera Model,note,note\na.jpg,7,3,007,first,second\n")
+    assert label.cells == {"path": "a.jpg", "age": "3", "camera_model": "007", "note": "first"}
+    assert label in {label}
+
+
+def test_an_accent_finds_its_file_however_it_is_composed(read, tmp_path):
+    (tmp_path / "e\u0301.jpg").touch()
+    first, second = read("path,age,subject\n\xe9.jpg,3,Zo\xeb\nb.jpg,4,Zoe\u0308\n")
+    assert first.path.is_file()
+    assert first.subject == second.subject
+
+
+def folder_of(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(exist_ok=True)
+        Image.new("L", (2, 2)).save(folder / name, "JPEG")
+    return folder
+
+
+def test_utkfaces_names_give_age_and_gender(tmp_path):
+    expected = {
+        "100_0_0_20170112213500903.jpg.chip.jpg": (100, "male"),
+        "39_1_20170116174525125.jpg": (39, None),  # the 1 is either gender or race
+        "53__0_20170116184028385.jpg": (53, None),
+        "part2/7_1_3_20170104234936774.jpg": (7, "female"),
+    }
+    labels = read_labels(folder_of(tmp_path, *expected), gender=True)
+    assert {label.path: (label.age, label.gender) for label in labels} == {
+        tmp_path / name: values for name, values in expected.items()
+    }
+    assert (has_column(tmp_path, "gender"), has_column(tmp_path, "subject")) == (True, False)
+
+
+def test_fgnets_names_give_age_and_subject(tmp_path):
+    labels = read_labels(folder_of(tmp_path, "001A02.JPG", "001A43b.JPG", "080a00.jpg"))
+    assert [(row.subject, row.age) for row in labels] == [("001", 2), ("001", 43), ("080", 0)]
+    with pytest.raises(ValueError, match=r"2020_1_5_party\.jpg is named neither"):
+        read_labels(folder_of(tmp_path, "2020_1_5_party.jpg"))

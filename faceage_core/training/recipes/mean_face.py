@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from faceage_core import analyze
 from faceage_core.dynamics.face_model import normalise_pose
-from faceage_core.io.tables import read_table
+from faceage_core.io.labels import read_labels
 
 
 @click.command()
@@ -17,9 +17,8 @@ from faceage_core.io.tables import read_table
 @click.argument("output", type=Path)
 def rebuild(london: Path, output: Path) -> None:
     """Read the table of the London set, and write an .npy file."""
-    table = read_table(london, ["path"])
-    rows = zip(table.column("path"), table.column("expression"), table.numbers("yaw"), strict=True)
-    photos = [london.parent / path for path, look, yaw in rows if look == "neutral" and yaw == 0]
+    labels = read_labels(london, trait="expression", yaw=True)
+    photos = [label.path for label in labels if label.trait == "neutral" and label.yaw == 0]
     points = np.array([analyze(photo)[0].landmarks for photo in photos], float)
     mean = normalise_pose(points).mean(axis=0)
     mirrored = mean * (-1, 1, 1)
