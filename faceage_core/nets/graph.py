@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faceage_core.io.images import Pixels
+from faceage_core.nets.external import check_self_contained
 
 # Without this, importing ONNX Runtime stores a device id and starts sending usage data.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -24,8 +25,10 @@ class Net:
 
     Parameters
     ----------
-    graph : an ONNX model
-    weights : tensors that the graph names but does not hold; 16-bit ones are widened
+    graph : bytes
+        An ONNX model. One that keeps a tensor in another file is refused.
+    weights : mapping of str to ndarray
+        Tensors that the graph names but does not hold; 16-bit ones are widened.
     """
 
     def __init__(self, graph: bytes, weights: Mapping[str, NDArray[Any]] = {}) -> None:
@@ -34,7 +37,14 @@ class Net:
         options.intra_op_num_threads = 1  # our pool shares out the work, and survives a fork
         options.log_severity_level = 4  # errors come as exceptions
         options.enable_mem_pattern = False  # it would keep a plan for each size of photo
+        # ONNX Runtime would also take its own format, which the check below does not read.
+        options.add_session_config_entry("session.load_model_format", "ONNX")
+        # Nor is a file that happens to be named like the supplied weights ever looked for.
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", os.devnull
+        )
         try:
+            check_self_contained(graph, weights)
             values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in _widened(weights)]
             options.add_external_initializers(list(weights), values)
             self._session = onnxruntime.InferenceSession(
