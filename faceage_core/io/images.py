@@ -1,135 +1,158 @@
-"""Images from files, Pillow or arrays, as upright 8-bit pixels."""
+"""Images from files, bytes, Pillow or arrays, as upright 8-bit sRGB pixels."""
 
 import os
 from collections.abc import Generator
-from contextlib import ExitStack, closing, suppress
-from io import BytesIO
+from contextlib import closing
+from io import TextIOBase
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+from PIL import Image
 
-from faceage_core._base.extras import needs_extra
+from faceage_core.io.files import check_input
+from faceage_core.io.image_formats import ImageFile, decoding_errors
+from faceage_core.io.levels import eight_bits
+from faceage_core.io.pages import current_page, file_pages, swap_red_and_blue
+from faceage_core.io.profiles import in_srgb
 
-ImageSource = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | NDArray[Any]
+ImageSource = (
+    str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image.Image | NDArray[Any]
+)
 Pixels = NDArray[np.uint8]
-
-MOST_PIXELS = 2**28  # phones reach 200 million
-_HEIC_MARKS = [b"ftyp" + brand for brand in (b"heic", b"heix", b"hevc", b"mif1", b"msf1")]
-
-# Pillow's own limit is global, and by default below that. One that the program has set stays.
-if Image.MAX_IMAGE_PIXELS == 2**30 // 12:
-    Image.MAX_IMAGE_PIXELS = MOST_PIXELS
 
 
 def read_rgb(source: ImageSource, bgr: bool = False) -> Pixels:
-    """Return the (H, W, 3) pixels of an image's first page. See `read_pages`."""
+    """Read an image as a viewer shows it: upright, in sRGB, and on white where it is clear.
+
+    Parameters
+    ----------
+    source : path, bytes, binary file, PIL.Image.Image or ndarray
+        An open file is read from its start if it can seek, and stays open. An array is grey, RGB
+        or RGBA, of any real type. Of a file with several pages, the first is read.
+    bgr : bool
+        Whether an array is BGR or BGRA, as OpenCV's are. Other sources know their own order.
+
+    Returns
+    -------
+    ndarray of uint8, of shape (H, W, 3)
+        The array itself, if it is of that kind already.
+
+    Raises
+    ------
+    ValueError
+        If the source cannot be used. The message gives the cause, and no file's name.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> blue = np.array([[[1.0, 0.0, 0.0]]])
+    >>> read_rgb(blue, bgr=True).tolist()
+    [[[0, 0, 255]]]
+    """
     with closing(_pages(source, "RGB", bgr)) as pages:
         return next(pages)
 
 
 def read_grey(source: ImageSource) -> Pixels:
-    """Like `read_rgb`, but return (H, W) pixels."""
-    with closing(_pages(source, "L", False)) as pages:
+    """Read an image like `read_rgb`, but in grey.
+
+    Parameters
+    ----------
+    source : path, bytes, binary file, PIL.Image.Image or ndarray
+        As for `read_rgb`.
+
+    Returns
+    -------
+    ndarray of uint8, of shape (H, W)
+        The grey levels.
+    """
+    with closing(_pages(source, "L", bgr=False)) as pages:
         return next(pages)
 
 
 def read_pages(source: ImageSource, bgr: bool = False) -> Generator[Pixels, None, None]:
-    """Yield the RGB pixels of each page: one for a photo, several for a multi-page TIFF.
+    """Read each picture in a file like `read_rgb`, leaving out thumbnails and previews.
 
-    A file that cannot be used raises a ValueError with the cause, without the file's name.
+    A photo has one. There are several in a multi-page TIFF or HEIC, a stereo MPO or an animation.
+    A page that cannot be read raises a ValueError, after those before it.
+
+    Parameters
+    ----------
+    source : path, bytes, binary file, PIL.Image.Image or ndarray
+        As for `read_rgb`. A Pillow image gives only the page that it is on.
+    bgr : bool
+        As for `read_rgb`.
+
+    Yields
+    ------
+    ndarray of uint8, of shape (H, W, 3)
+        Each page, which is decoded only when it is asked for.
+
+    Examples
+    --------
+    >>> import io
+    >>> from PIL import Image
+    >>> scan, first, second = io.BytesIO(), Image.new("L", (4, 3)), Image.new("RGB", (2, 5))
+    >>> first.save(scan, "TIFF", save_all=True, append_images=[second])
+    >>> [page.shape for page in read_pages(scan)]
+    [(3, 4, 3), (5, 2, 3)]
     """
     return _pages(source, "RGB", bgr)
 
 
 def _pages(source: ImageSource, mode: str, bgr: bool) -> Generator[Pixels, None, None]:
     if isinstance(source, np.ndarray):
-        if bgr and source.shape[2:] in [(3,), (4,)]:
-            source = np.take(source, [2, 1, 0, 3][: source.shape[2]], axis=2)
-        yield _from_array(source, mode)
-    elif isinstance(source, Image.Image):
-        yield _from_pillow(ImageOps.exif_transpose(source), mode)
-    elif isinstance(source, str | os.PathLike | bytes) or hasattr(source, "read"):
-        yield from _file_pages(source, mode)
-    else:
+        yield _from_array(source, mode, bgr)
+        return
+    with decoding_errors():
+        if isinstance(source, Image.Image):
+            yield _from_pillow(current_page(source), mode)
+        else:
+            for page in file_pages(_image_file(source)):
+                yield _from_pillow(page, mode)
+
+
+def _image_file(source: Any) -> ImageFile:
+    if isinstance(source, str | os.PathLike):
+        check_input(source)
+        path = Path(source)
+        return path if path.is_file() else path.read_bytes()  # a pipe can be read only once
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    if isinstance(source, TextIOBase):
+        raise ValueError('an image file must be opened in binary mode, with "rb"')
+    if not hasattr(source, "read"):
         raise ValueError(
             "an image is a path, bytes, an open file, a Pillow image or an array, "
             f"not {type(source).__name__}"
         )
-
-
-def _file_pages(source: Any, mode: str) -> Generator[Pixels, None, None]:
-    try:
-        with ExitStack() as stack:
-            if isinstance(source, str | os.PathLike):
-                file: IO[bytes] = stack.enter_context(open(source, "rb"))
-            else:
-                file = BytesIO(source if isinstance(source, bytes) else source.read())
-            image = _opened(file)
-            for page in ImageSequence.Iterator(image) if image.format == "TIFF" else [image]:
-                _check_size(*page.size)
-                ImageOps.exif_transpose(page, in_place=True)
-                yield _from_pillow(page, mode)
-    except UnidentifiedImageError as error:
-        raise ValueError("not an image in a format that Pillow reads") from error
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise ValueError(f"the image has more than {MOST_PIXELS:,} pixels") from error
-    except MemoryError as error:
-        raise ValueError("there is not enough memory for the image") from error
-    except Exception as error:  # Pillow's decoders raise a dozen kinds on damaged files
-        raise ValueError(getattr(error, "strerror", None) or str(error)) from error
-
-
-def _opened(file: IO[bytes]) -> Image.Image:
-    try:
-        return Image.open(file)
-    except UnidentifiedImageError:
-        file.seek(0)  # phones and converters also save it under other names
-        if file.read(12)[4:] not in _HEIC_MARKS:
-            raise
-    with needs_extra("heic", "a HEIC photo"):
-        import pillow_heif
-    pillow_heif.register_heif_opener()
-    return Image.open(file)
-
-
-def _check_size(width: int, height: int) -> None:
-    if width * height > MOST_PIXELS:
-        raise ValueError(f"the image has more than {MOST_PIXELS:,} pixels: {width} x {height}")
+    if hasattr(source, "seekable") and source.seekable():
+        source.seek(0)
+    return bytes(source.read())
 
 
 def _from_pillow(image: Image.Image, mode: str) -> Pixels:
-    if image.mode.startswith(("I", "F")):  # `convert` would clip these to white
-        return _from_array(np.asarray(image), mode)
-    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
-        from PIL import ImageCms  # inks mean little without their profile
-
-        screen = ImageCms.createProfile("sRGB")
-        with suppress(ImageCms.PyCMSError):
-            image = (
-                ImageCms.profileToProfile(image, BytesIO(profile), screen, outputMode="RGB")
-                or image
-            )
-    if image.has_transparency_data:  # what lies under a clear pixel is not part of the picture
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    profile, opacity = image.info.get("icc_profile"), None
+    if image.has_transparency_data:
+        is_grey = image.mode in ("1", "L", "LA", "La")
+        image = image.convert("LA" if is_grey else "RGBA")
+        image, opacity = image.convert("L" if is_grey else "RGB"), image.getchannel("A")
+    elif image.mode not in ("L", "RGB", "CMYK"):
+        image = image.convert("RGB")
+    image = in_srgb(image, profile)
+    if opacity is not None:  # what lies under a clear pixel is not part of the picture
+        image = Image.composite(image, Image.new(image.mode, image.size, "white"), opacity)
     return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
-def _from_array(array: NDArray[Any], mode: str) -> Pixels:
+def _from_array(array: NDArray[Any], mode: str, bgr: bool) -> Pixels:
     if array.ndim < 2 or array.shape[2:] not in [(), (1,), (3,), (4,)] or array.size == 0:
         raise ValueError(f"an image has shape (H, W), (H, W, 3) or (H, W, 4), not {array.shape}")
-    if array.dtype.kind not in "buif":
-        raise ValueError(f"pixels must be real numbers, not {array.dtype}")
-    if array.dtype != np.uint8:
-        least, most = float(array.min()), float(array.max())
-        if not 0 <= least <= most <= 65535:
-            raise ValueError(f"pixels must lie between 0 and 65535, not {least:g} and {most:g}")
-        # Resampled 0..1 images overshoot a little, and 16-bit files often use only 10 or 12 bits.
-        white = max(most, 1) if most < 2 else max(2 ** int(most).bit_length() - 1, most, 255)
-        array = np.rint(array * np.float32(255 / white)).astype(np.uint8)
-    if array.shape[2:] == (1,):
-        array = array[..., 0]
-    if array.shape[2:] == ((3,) if mode == "RGB" else ()):
-        return array
-    return _from_pillow(Image.fromarray(array), mode)
+    pixels = eight_bits(array[..., 0] if array.shape[2:] == (1,) else array)
+    if bgr and pixels.ndim == 3:
+        pixels = swap_red_and_blue(pixels)
+    if pixels.shape[2:] == ((3,) if mode == "RGB" else ()):
+        return pixels
+    return _from_pillow(Image.fromarray(pixels), mode)

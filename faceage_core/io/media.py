@@ -1,29 +1,31 @@
-"""Which files are photos and which are videos."""
+"""Which files are photos and which are videos, and finding them in folders."""
 
+import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from PIL import Image
+from faceage_core.io.image_formats import IMAGE_SUFFIXES, animation_format, contents
+from faceage_core.io.outputs import file_identity
+from faceage_core.io.video_formats import VIDEO_SUFFIXES
 
-_IMAGES = {
-    *(".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg"),
-    *(".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
-}
-_VIDEOS = {
-    *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov"),
-    *(".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".webm", ".wmv"),
-}
+_ALSO_SOURCE_CODE = (".ts", ".mts", ".mod")  # TypeScript, and Go's modules
 
 
 def is_video(path: Path) -> bool:
-    """Go by the name, except that a GIF is a video if it moves."""
-    if path.suffix.lower() != ".gif":
-        return path.suffix.lower() in _VIDEOS | {".ts"}  # which in a folder is more often code
-    try:
-        with Image.open(path) as image:
-            return bool(getattr(image, "is_animated", False))
-    except Exception:  # reading it as a photo will name the cause
-        return False
+    """Tell a video from a photo.
+
+    Parameters
+    ----------
+    path : Path
+        Any path.
+
+    Returns
+    -------
+    bool
+        Whether it is named like a video, or is a GIF, PNG, WebP or AVIF that moves.
+    """
+    return path.suffix.lower() in VIDEO_SUFFIXES or animation_format(path) is not None
 
 
 def find_media(
@@ -31,20 +33,73 @@ def find_media(
     videos: bool = True,
     skips: Callable[[Path, Path], bool] = lambda folder, file: False,
 ) -> Iterator[Path]:
-    """Yield files as they are, and the photos and videos below each folder, in order of name."""
-    suffixes = _IMAGES | _VIDEOS if videos else _IMAGES
+    """Yield files as they are, and the photos and videos below each folder, in order of name.
+
+    Links to folders are followed, and each folder is searched once. One that cannot be searched
+    is yielded itself, so that reading it raises a ValueError with the cause.
+
+    Parameters
+    ----------
+    paths : iterable of Path
+        Files and folders.
+    videos : bool
+        Whether to look for videos too.
+    skips : callable
+        Takes one of the folders and a path below it, and says whether to leave that out.
+
+    Yields
+    ------
+    Path
+        Each input.
+    """
+    suffixes = IMAGE_SUFFIXES | VIDEO_SUFFIXES if videos else IMAGE_SUFFIXES
     for path in paths:
-        if not path.is_dir():
+        if not os.path.isdir(path):
             yield path
             continue
-        found = sorted(
-            file
-            for file in path.rglob("*")
-            if file.suffix.lower() in suffixes
-            and not file.name.startswith(".")
-            and not file.is_dir()
-            and not skips(path, file)
-        )
+        found = sorted(file for file in _search(path, suffixes) if not skips(path, file))
         if not found:
             raise ValueError(f"{path} holds no images" + " or videos" * videos)
         yield from found
+
+
+def _search(top: Path, suffixes: frozenset[str]) -> Iterator[Path]:
+    # A link to a folder above the top is a loop too, and would bring in all that lies beside it.
+    searched = {file_identity(above) for above in top.resolve().parents}
+    folders = deque([top])
+    while folders:
+        folder = folders.popleft()
+        if (identity := file_identity(folder)) in searched:
+            continue
+        searched.add(identity)
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError:
+            yield folder
+            continue
+        for entry in entries:
+            path = folder / entry.name
+            if entry.is_symlink() and os.path.isdir(path):
+                folders.append(path)  # last, so that a folder goes by its own name if it can
+            elif entry.is_dir(follow_symlinks=False):
+                folders.appendleft(path)
+            elif _is_input(path, suffixes):
+                yield path
+
+
+def _is_input(path: Path, suffixes: frozenset[str]) -> bool:
+    suffix = path.suffix.lower()
+    if path.name.startswith("."):
+        return False
+    if not suffix:  # a broken link may stand for a whole folder, as on a disk that is not mounted
+        return not os.path.exists(path)
+    return suffix in suffixes and not (suffix in _ALSO_SOURCE_CODE and _is_text(path))
+
+
+def _is_text(path: Path) -> bool:
+    try:
+        start = contents(path, 8192) if path.is_file() else b""
+    except OSError:
+        return False
+    return bool(start) and b"\0" not in start

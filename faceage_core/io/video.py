@@ -2,23 +2,23 @@
 
 import os
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
+from faceage_core.io.image_formats import animation_format, decoding_errors, open_image
+from faceage_core.io.images import Pixels, read_rgb
+from faceage_core.io.outputs import written_whole
+from faceage_core.io.video_formats import open_video
 
-from faceage_core.io.images import Pixels
-
-if TYPE_CHECKING:  # photos do not pay for importing FFmpeg
-    import av
-
-_SHORTFALL = 0.25  # seconds by which a whole file may fall short of the length that it states
 _TICK = Fraction(1, 90_000)
+_UNSTATED_DELAY = 100  # milliseconds for which browsers show a frame whose delay is 0
 
 
 class Frame(NamedTuple):
+    """One picture of a video."""
+
     number: int  # from 0
     time: float  # in seconds from the file's start, as a player shows it
     pixels: Pixels  # upright RGB
@@ -29,108 +29,138 @@ class BrokenVideo(ValueError):
 
 
 def read_frames(path: str | os.PathLike[str]) -> Generator[Frame, None, None]:
-    """Yield a video's frames. Those that cannot be decoded keep their numbers, and are left out."""
-    import av
+    """Read a video or an animated image as a player shows it.
 
-    # Before version 19, PyAV refuses a file whose title is not UTF-8.
-    lenient: Any = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+    Frames are upright, deinterlaced and in ordinary colours, and their times increase.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+
+    Yields
+    ------
+    Frame
+        Those that cannot be decoded keep their numbers, and are left out.
+
+    Raises
+    ------
+    BrokenVideo
+        After the last frame that can be read, if the file is cut off, damaged or no video.
+    """
     try:
-        # Without the list, a playlist under a video's name could make FFmpeg fetch an address.
-        container = av.open(
-            os.path.abspath(path), container_options={"protocol_whitelist": "file"}, **lenient
-        )
-    except av.FFmpegError as error:
-        is_missing = isinstance(error, FileNotFoundError | PermissionError)
-        raise BrokenVideo(
-            error.strerror if is_missing else "not a video, or its index is cut off"
-        ) from error
-    with container:
-        stream = container.streams.best("video")
-        if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
-            raise BrokenVideo("the file holds no video that FFmpeg decodes")
-        yield from _decoded(container, stream)
+        if animation_format(Path(path)) in (None, "GIF"):
+            yield from _video_frames(path)
+        else:
+            yield from _animation_frames(Path(path))
+    except ValueError as error:
+        raise BrokenVideo(str(error)) from error
 
 
-def _decoded(container: "av.container.InputContainer", stream: "av.VideoStream") -> Iterator[Frame]:
-    import av
+def _video_frames(path: str | os.PathLike[str]) -> Iterator[Frame]:
+    import av  # photos do not pay for importing FFmpeg
 
-    start, rate = (container.start_time or 0) / av.time_base, float(stream.guessed_rate or 25)
-    number, time, end, damage = 0, -1 / rate, 0.0, None
-    turn: list[int] = []
-    for packet in _packets(container):
-        if (
-            packet is not None
-            and (stamp := packet.dts if packet.pts is None else packet.pts) is not None
-        ):
-            end = max(end, float((stamp + (packet.duration or 0)) * (packet.time_base or 0)))
-        if packet is not None and packet.stream.index != stream.index:
-            continue
+    from faceage_core.io.video_decoder import Decoder
+
+    with open_video(path) as container:
         try:
-            frames = stream.codec_context.decode(packet)
-        except av.FFmpegError:
-            damage, frames = damage or f"frame {number} ({max(time, 0):.2f} s)", []
-            number += 1
-        for frame in frames:
-            own = time if frame.pts is None else float(frame.pts * (stream.time_base or 0)) - start
-            time = own if own > time else time + 1 / rate  # raw streams and AVI may give no order
-            turn = turn or _display_matrix(frame)  # once, since asking ties a frame into a cycle
-            yield Frame(number, time, _upright(frame, stream.sample_aspect_ratio, turn))
-            number += 1
-    stated = (container.duration or 0) / av.time_base
-    if container.format.name == "avi":  # FFmpeg shortens a cut file's length, but not this count
-        stated = float(stream.frames * (stream.time_base or 0))
-    if end < stated - max(_SHORTFALL, 2 / rate):
-        raise BrokenVideo(
-            f"the video breaks off at frame {number} ({max(time, 0):.2f} of {stated:.2f} s)"
-        )
-    if damage or not number:
-        raise BrokenVideo(
-            f"the video is damaged at {damage}" if damage else "the video has no frames"
-        )
+            yield from map(Frame._make, Decoder(container).frames())
+        except av.FFmpegError as error:
+            raise ValueError(f"its frames cannot be converted: {error.strerror}") from error
 
 
-def _packets(container: "av.container.InputContainer") -> "Iterator[av.Packet[Any] | None]":
-    """Yield packets as far as they can be read, then None, which drains the decoder."""
-    import av
-
-    with suppress(av.FFmpegError):
-        yield from (packet for packet in container.demux() if packet.size)
-    yield None
-
-
-def _display_matrix(frame: "av.VideoFrame") -> list[int]:
-    """Return a, b, c and d: a stored pixel (x, y) is shown at (a * x + c * y, b * x + d * y)."""
-    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
-        return [1, 0, 0, 1]
-    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
-    return [a, b, c, d]
-
-
-def _upright(frame: "av.VideoFrame", aspect: Fraction | None, matrix: list[int]) -> Pixels:
-    width = max(round(frame.width * min(max(float(aspect or 1), 0.25), 4)), 1)
-    pixels, (a, b, c, d) = frame.to_ndarray(format="rgb24", width=width), matrix
-    if abs(b) > abs(a):
-        pixels, a, d = pixels.swapaxes(0, 1), c, b
-    return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1], np.uint8)
+def _animation_frames(path: Path) -> Iterator[Frame]:
+    """Read with Pillow, since FFmpeg has no decoder for animated WebP and ignores profiles."""
+    with decoding_errors(), open_image(path) as image:
+        first = 1 if image.info.get("default_image") else 0  # a PNG's still for old viewers
+        milliseconds = 0.0
+        for number, index in enumerate(range(first, getattr(image, "n_frames", 1))):
+            try:
+                image.seek(index)
+                pixels = read_rgb(image)
+            except Exception as error:
+                raise ValueError(
+                    f"the video breaks off at frame {number} ({milliseconds / 1000:.2f} s): {error}"
+                ) from error
+            yield Frame(number, milliseconds / 1000, pixels)
+            milliseconds += image.info.get("duration") or _UNSTATED_DELAY
 
 
 @contextmanager
-def video_writer(path: Path) -> Iterator[Callable[[float, Pixels], None]]:
-    """Give a function that adds RGB pixels at a time in seconds to a silent H.264 file."""
-    import av
+def video_writer(path: str | os.PathLike[str]) -> Iterator[Callable[[float, Pixels], None]]:
+    """Write a silent H.264 file, which gets its name only once it is complete.
+
+    After an error, or without any frame, `path` stays as it was. But `BrokenVideo` ends the file
+    in good order before it is raised again, since the frames that could be read are all there are.
+
+    Parameters
+    ----------
+    path : str or path-like
+        Its suffix gives the container, such as ``.mp4``.
+
+    Yields
+    ------
+    callable
+        Takes a time in seconds and RGB pixels, and adds that frame. The first sets the size.
+    """
+    encoder: _Encoder | None = None
+    broken_input: BrokenVideo | None = None
 
     def write(time: float, pixels: Pixels) -> None:
-        if not stream.codec_context.is_open:
-            stream.height, stream.width = (max(side // 2 * 2, 2) for side in pixels.shape[:2])
-        frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
-        frame.pts, frame.time_base = round(time / _TICK), _TICK
-        container.mux(stream.encode(frame))
+        nonlocal encoder
+        if encoder is None:
+            partial = stack.enter_context(written_whole(path))
+            encoder = stack.enter_context(closing(_Encoder(partial, *pixels.shape[:2])))
+        encoder.add(time, pixels)
 
-    with av.open(os.path.abspath(path), "w") as container:
-        stream = container.add_stream("libx264", options={"preset": "superfast", "bf": "0"})
-        stream.codec_context.time_base = stream.time_base = _TICK
+    with ExitStack() as stack:
         try:
             yield write
-        finally:
-            if stream.codec_context.is_open:
-                container.mux(stream.encode(None))
+        except BrokenVideo as error:
+            broken_input = error
+        if encoder:
+            encoder.flush()
+    if broken_input:
+        raise broken_input
+
+
+class _Encoder:
+    """H.264 in the colours of BT.709, and tagged so, since players guess differently otherwise."""
+
+    def __init__(self, path: Path, height: int, width: int) -> None:
+        import av
+        from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, VideoReformatter
+
+        self._container = av.open(os.path.abspath(path), "w")
+        self._stream = self._container.add_stream(
+            "libx264", options={"preset": "superfast", "bf": "0", "colorspace": "bt709"}
+        )
+        codec = self._stream.codec_context
+        codec.height, codec.width = (max(side // 2 * 2, 2) for side in (height, width))
+        codec.time_base = self._stream.time_base = _TICK
+        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+        codec.color_range = ColorRange.MPEG
+        self._reformatter = VideoReformatter()
+        self._ticks = -1
+
+    def add(self, time: float, pixels: Pixels) -> None:
+        import av
+        from av.video.reformatter import ColorRange, Colorspace
+
+        frame = self._reformatter.reformat(
+            av.VideoFrame.from_ndarray(pixels, format="rgb24"),
+            self._stream.width,
+            self._stream.height,
+            "yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+        )
+        self._ticks = max(round(time / _TICK), self._ticks + 1)
+        frame.pts, frame.time_base = self._ticks, _TICK
+        self._container.mux(self._stream.encode(frame))
+
+    def flush(self) -> None:
+        self._container.mux(self._stream.encode(None))
+
+    def close(self) -> None:
+        self._container.close()

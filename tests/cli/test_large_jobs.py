@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from faceage_core.io.images import MOST_PIXELS
+from faceage_core.io.image_formats import MOST_PIXELS
 from faceage_core.io.sheets import LARGEST_TABLE
 from faceage_core.io.video import video_writer
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from faceage_core.io.media import is_video
 from faceage_core.io.video import BrokenVideo, read_frames, video_writer
 
 CODECS = {"mp4": "libx264", "mkv": "libx264", "avi": "mjpeg", "flv": "flv", "webm": "libvpx"}
@@ -103,10 +104,26 @@ def test_a_title_in_another_encoding_does_not_matter(tmp_path):
     assert len(list(read_frames(path))) == 2
 
 
-def test_an_animated_gif_has_its_own_delays(tmp_path):
+@pytest.mark.parametrize("suffix", ["gif", "png", "webp", "avif"])
+def test_an_animation_is_a_video_with_its_own_delays(tmp_path, suffix):
+    first, *rest = (Image.fromarray(numbered(5 * index)).crop((0, 0, 24, 24)) for index in range(3))
+    first.save(path := tmp_path / f"a.{suffix}")
+    assert not is_video(path)
+    first.save(path, save_all=True, append_images=rest, duration=[100, 700, 900])
+    assert is_video(path)
+    frames = list(read_frames(path))
+    assert [frame.time for frame in frames] == pytest.approx([0, 0.1, 0.8])
+    assert [number_of(frame) for frame in frames] == [0, 5, 10]
+
+
+def test_a_cut_animation_gives_its_frames_and_then_says_where_it_broke(tmp_path):
     first, *rest = (Image.fromarray(numbered(index)) for index in range(3))
-    first.save(tmp_path / "a.gif", save_all=True, append_images=rest, duration=[100, 700, 900])
-    assert [frame.time for frame in read_frames(tmp_path / "a.gif")] == pytest.approx([0, 0.1, 0.8])
+    first.save(path := tmp_path / "a.png", save_all=True, append_images=rest)
+    path.write_bytes(path.read_bytes()[:-2000])
+    frames = []
+    with pytest.raises(BrokenVideo, match="breaks off at frame 2"):
+        frames.extend(read_frames(path))
+    assert [frame.time for frame in frames] == [0, 0.1]
 
 
 def test_what_is_no_video_is_named(tmp_path):
@@ -114,3 +131,217 @@ def test_what_is_no_video_is_named(tmp_path):
     for name, cause in [("v.mp4", "not a video"), ("absent.mp4", "No such file")]:
         with pytest.raises(BrokenVideo, match=cause):
             next(read_frames(tmp_path / name))
+
+
+def encode(path, pictures, codec="libx264", kind=None, options=None, rate=25, stamps=None, **tags):
+    """Save RGB arrays or frames. `stamps` replaces the packets' times, in frames."""
+    frames = [
+        av.VideoFrame.from_ndarray(each) if isinstance(each, np.ndarray) else each
+        for each in pictures
+    ]
+    with av.open(str(path), "w", kind) as file:
+        size = {"width": frames[0].width, "height": frames[0].height}
+        stream = file.add_stream(codec, rate, options, **size)
+        for name, value in tags.items():
+            setattr(stream.codec_context, name, value)
+        packets = [packet for frame in [*frames, None] for packet in stream.encode(frame)]
+        for packet, stamp in zip(packets, stamps or [], strict=False):
+            packet.pts = packet.dts = stamp
+        file.mux(packets)
+
+
+def times_of(path):
+    return [frame.time for frame in read_frames(path)]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "kind"),
+    [
+        ("v.h264", "libx264", None),
+        ("v.m2v", "mpeg2video", None),
+        ("v.mxf", "mpeg2video", None),
+        ("v.mpg", "mpeg2video", None),
+        ("v.ts", "libx264", None),
+        ("v.avi", "libx264", None),
+        ("v.avi", "mpeg4", None),
+        ("v.wmv", "wmv2", None),
+        ("v.y4m", "rawvideo", None),
+        ("v.mp4", "libx264", "matroska"),
+    ],
+)
+@pytest.mark.parametrize("rate", [25, 50])
+def test_each_container_gives_frames_in_order_and_on_time(tmp_path, name, codec, kind, rate):
+    reordering = {"bf": "2", "b_strategy": "0", "qmax": "10"} if codec != "wmv2" else {}
+    encode(path := tmp_path / name, map(numbered, range(0, 60, 3)), codec, kind, reordering, rate)
+    assert is_video(path)
+    frames = list(read_frames(path))
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(20) / rate, abs=1e-3)
+    assert min(np.diff([number_of(frame) for frame in frames])) > 0
+
+
+def test_bare_motion_jpeg_is_read(tmp_path):
+    encode(tmp_path / "v.mjpeg", map(numbered, range(5)), "mjpeg", pix_fmt="yuvj420p")
+    assert [number_of(frame) for frame in read_frames(tmp_path / "v.mjpeg")] == list(range(5))
+
+
+def test_frames_that_an_avi_dropped_leave_their_gap(tmp_path):
+    slots = [0, 1, 2, 6, 7, 8, 9, 10]
+    encode(tmp_path / "v.avi", map(numbered, range(8)), options={"bf": "2"}, stamps=slots)
+    assert times_of(tmp_path / "v.avi") == pytest.approx(np.array(slots) / 25)
+
+
+def shift_stamps(path, frames, seconds):
+    """Change the times in a transport stream's headers, as a muxer would refuse to."""
+    data = bytearray(path.read_bytes())
+    headers = [at for at in range(len(data)) if data.startswith(b"\0\0\1\xe0", at)]
+    for index in frames:
+        ticks = round((index / 25 + 100 + seconds) * 90_000)
+        parts = (0x21 | ticks >> 30 << 1, ticks >> 14 & 0xFFFF | 1, ticks << 1 & 0xFFFF | 1)
+        struct.pack_into(">BHH", data, headers[index] + 9, *parts)
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize("seconds", [186, -50])
+@pytest.mark.parametrize("wrong", [[0], [1], [5], [5, 6, 7], [28], [29]], ids=str)
+def test_wrong_timestamps_move_no_frame(tmp_path, wrong, seconds):
+    stamps = range(2500, 2530)
+    encode(path := tmp_path / "v.ts", map(numbered, range(30)), options={"bf": "0"}, stamps=stamps)
+    shift_stamps(path, wrong, seconds)
+    assert times_of(path) == pytest.approx(np.arange(30) / 25, abs=2e-3)
+
+
+@pytest.mark.parametrize("seconds", [0.1, 0.04, -0.04, -0.1])
+def test_a_slightly_wrong_timestamp_shifts_no_later_frame(tmp_path, seconds):
+    stamps = range(2500, 2520)
+    encode(path := tmp_path / "v.ts", map(numbered, range(20)), options={"bf": "0"}, stamps=stamps)
+    shift_stamps(path, [5], seconds)
+    times = times_of(path)
+    assert min(np.diff(times)) > 0
+    assert times[7:] == pytest.approx(np.arange(7, 20) / 25)
+
+
+def test_time_runs_on_through_joined_recordings_and_keeps_their_pauses(tmp_path):
+    stamps = [*range(10), *range(500, 510)]
+    encode(path := tmp_path / "v.ts", map(numbered, range(20)), options={"bf": "0"}, stamps=stamps)
+    path.write_bytes(2 * path.read_bytes())
+    assert times_of(path) == pytest.approx(np.r_[stamps, np.add(stamps, 510)] / 25, abs=2e-3)
+
+
+@pytest.mark.parametrize(("top_first", "color_range"), [(True, 1), (False, 2)])
+def test_interlaced_frames_show_their_first_field_without_combing(tmp_path, top_first, color_range):
+    def bar(field):
+        pixels = np.full((64, 128, 3), 30, np.uint8)
+        pixels[:, 8 * field : 8 * field + 24] = 220
+        return pixels
+
+    woven = [bar(2 * index) for index in range(6)]
+    for index, pixels in enumerate(woven):
+        pixels[int(top_first) :: 2] = bar(2 * index + 1)[::2]
+    graph, fields = av.filter.Graph(), "tff" if top_first else "bff"
+    source = graph.add_buffer(width=128, height=64, format="yuv420p", time_base=Fraction(1, 25))
+    graph.link_nodes(source, graph.add("setfield", fields), graph.add("buffersink")).configure()
+    marked = []
+    for index, pixels in enumerate(woven):
+        frame = av.VideoFrame.from_ndarray(pixels).reformat(
+            format="yuv420p", dst_color_range=color_range
+        )
+        frame.pts, frame.time_base = index, Fraction(1, 25)
+        graph.vpush(frame)
+        marked.append(graph.vpull())
+    encode(
+        tmp_path / "v.mts",
+        marked,
+        options={"flags": "+ildct+ilme", "crf": "5"},
+        color_range=color_range,
+    )
+
+    frames = list(read_frames(tmp_path / "v.mts"))
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(6) / 25)
+    for index, frame in enumerate(frames):
+        assert np.abs(woven[index] - bar(2 * index).astype(int)).mean() > 10
+        assert np.abs(frame.pixels - bar(2 * index).astype(int)).mean() < 2
+
+
+def pq(light):
+    """BT.2100's signal for display light, where 1 is the reference white of 203 cd/m²."""
+    power = (light * 203 / 10_000) ** 0.1593017578125
+    return ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
+
+
+def hlg(light):
+    """The same for HLG, on its reference display of 1,000 cd/m²."""
+    display = light * 203 / 1000
+    scene = display * (display @ [0.2627, 0.678, 0.0593]) ** (1 / 1.2 - 1)
+    upper = 0.17883277 * np.log(np.maximum(12 * scene - 0.28466892, 1e-9)) + 0.55991073
+    return np.where(scene <= 1 / 12, np.sqrt(3 * scene), upper)
+
+
+def srgb(light):
+    return 1.055 * light ** (1 / 2.4) - 0.055
+
+
+@pytest.mark.parametrize(
+    ("curve", "transfer", "primaries"), [(pq, 16, 9), (hlg, 18, 2), (srgb, 2, 9)]
+)  # 2 is "not stated"
+def test_hdr_and_wide_gamuts_give_ordinary_colours(tmp_path, curve, transfer, primaries):
+    skin = np.array([200, 150, 120])
+    to_bt2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]
+    signal = curve(to_bt2020 @ ((skin / 255 + 0.055) / 1.055) ** 2.4)
+    assert np.abs(255 * signal - skin).max() > 12
+    pixels = np.full((32, 32, 3), 65535 * signal).astype(np.uint16)
+    frame = av.VideoFrame.from_ndarray(pixels, "rgb48le").reformat(
+        format="yuv420p10le", dst_colorspace="BT2020", dst_color_range="MPEG"
+    )
+    tags = {"color_trc": transfer, "color_primaries": primaries, "colorspace": 9}
+    encode(tmp_path / "v.mp4", [frame], options={"crf": "1"}, pix_fmt="yuv420p10le", **tags)
+    assert next(read_frames(tmp_path / "v.mp4")).pixels[16, 16].tolist() == pytest.approx(
+        skin, abs=6
+    )
+
+
+@pytest.mark.parametrize(
+    "playlist",
+    [
+        "ffconcat version 1.0\nfile other.ts\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nother.ts\n#EXT-X-ENDLIST\n",
+    ],
+)
+@pytest.mark.parametrize("name", ["v.mp4", "v.m3u8"])
+def test_a_playlist_opens_no_other_file(tmp_path, playlist, name):
+    encode(tmp_path / "other.ts", map(numbered, range(5)))
+    (tmp_path / name).write_text(playlist)
+    with pytest.raises(BrokenVideo, match="not a video"):
+        next(read_frames(tmp_path / name))
+
+
+def test_a_written_video_states_its_colours_and_keeps_them(tmp_path):
+    with video_writer(path := tmp_path / "v.mp4") as write:
+        write(0, np.full((32, 32, 3), (200, 40, 90), np.uint8))
+    with av.open(str(path)) as file:
+        frame = next(file.decode())
+    assert (frame.colorspace, frame.color_primaries, frame.color_trc) == (1, 1, 1)  # BT.709
+    assert next(read_frames(path)).pixels[9, 9].tolist() == pytest.approx([200, 40, 90], abs=3)
+
+
+@pytest.mark.parametrize("error", [OSError, KeyboardInterrupt, BrokenVideo])
+def test_only_a_broken_input_leaves_a_shorter_video(tmp_path, error):
+    def write_three_and_fail():
+        with video_writer(path) as write:
+            for index in range(3):
+                write(index / 25, numbered(index))
+            raise error
+
+    (path := tmp_path / "v.mp4").write_text("earlier")
+    with pytest.raises(error):
+        write_three_and_fail()
+    assert list(tmp_path.iterdir()) == [path]
+    if error is BrokenVideo:
+        assert len(times_of(path)) == 3
+    else:
+        assert path.read_text() == "earlier"
+
+
+def test_no_frames_make_no_file(tmp_path):
+    with video_writer(tmp_path / "v.mp4"):
+        pass
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,155 @@
+"""From decoded frames to what a player shows: whole, upright and in ordinary colours."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import groupby
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
+
+from faceage_core.io.images import Pixels
+from faceage_core.io.video_times import Timed
+
+_HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG
+_WIDE_GAMUTS = (ColorPrimaries.BT2020, ColorPrimaries.SMPTE431, ColorPrimaries.SMPTE432)
+
+
+class DisplayMatrix(NamedTuple):
+    """A stored pixel (x, y) is shown at (a * x + c * y, b * x + d * y)."""
+
+    a: int = 1
+    b: int = 0
+    c: int = 0
+    d: int = 1
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        # Its colour table takes seconds to build, and any other conversion would discard that.
+        self.to_srgb = VideoReformatter()
+
+
+_reformatters = _PerThread()
+
+
+def display_matrix(picture: av.VideoFrame) -> DisplayMatrix:
+    """Return how a frame is turned and mirrored for display."""
+    if (matrix := picture.side_data.get("DISPLAYMATRIX")) is None:
+        return DisplayMatrix()
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    return DisplayMatrix(a, b, c, d)
+
+
+def shown_pixels(picture: av.VideoFrame, aspect: Fraction | None, turn: DisplayMatrix) -> Pixels:
+    """Return a frame as upright RGB with square pixels.
+
+    Parameters
+    ----------
+    picture : av.VideoFrame
+        As decoded. HDR and wide gamuts are converted to sRGB.
+    aspect : Fraction or None
+        A stored pixel's width over its height.
+    turn : DisplayMatrix
+        The video's rotation and mirroring.
+
+    Returns
+    -------
+    ndarray of uint8, of shape (H, W, 3)
+        The pixels.
+    """
+    stretch = min(max(float(aspect or 1), 0.25), 4)
+    pixels = _in_rgb(picture, width=max(round(picture.width * stretch), 1)).to_ndarray()
+    across, down = turn.a, turn.d
+    if abs(turn.b) > abs(turn.a):
+        pixels, across, down = pixels.swapaxes(0, 1), turn.c, turn.b
+    if across < 0:
+        pixels = pixels[:, ::-1]
+    if down < 0:
+        pixels = pixels[::-1]
+    return np.ascontiguousarray(pixels, np.uint8)
+
+
+def _in_rgb(picture: av.VideoFrame, width: int) -> av.VideoFrame:
+    is_hdr, is_wide = picture.color_trc in _HDR, picture.color_primaries in _WIDE_GAMUTS
+    if not is_hdr and not is_wide:
+        return picture.reformat(width=width, format="rgb24")
+    # The other tag may be missing, or have a value that FFmpeg refuses to convert from.
+    if not is_hdr:
+        picture.color_trc = ColorTrc.IEC61966_2_1  # so the curve stays, as in ordinary video
+    elif not is_wide and picture.color_primaries != ColorPrimaries.BT709:
+        picture.color_primaries = ColorPrimaries.BT2020
+    return _reformatters.to_srgb.reformat(
+        picture,
+        width=width,
+        format="rgb24",
+        dst_color_trc=ColorTrc.IEC61966_2_1,
+        dst_color_primaries=ColorPrimaries.BT709,
+    )
+
+
+def deinterlaced(frames: Iterable[Timed]) -> Iterator[Timed]:
+    """Replace each frame that is marked as interlaced by a whole picture of its first field.
+
+    Parameters
+    ----------
+    frames : iterable of Timed
+        Their size and kind may change midway.
+
+    Yields
+    ------
+    Timed
+        One for each frame, with the same number and time.
+    """
+    for layout, run in groupby(frames, _interlaced_layout):
+        if layout is None:
+            yield from run
+        else:
+            yield from _filtered(run)
+
+
+def _interlaced_layout(frame: Timed) -> tuple[int, int, str] | None:
+    picture = frame.picture
+    if not picture.interlaced_frame:
+        return None
+    return picture.width, picture.height, picture.format.name
+
+
+def _filtered(frames: Iterable[Timed]) -> Iterator[Timed]:
+    graph = None
+    waiting: deque[Timed] = deque()  # the filter looks one frame ahead
+    for frame in frames:
+        graph = graph or _deinterlacer(frame.picture)
+        frame.picture.pts = frame.number
+        waiting.append(frame)
+        graph.vpush(frame.picture)
+        yield from _finished(graph, waiting)
+    if graph:
+        graph.vpush(None)
+        yield from _finished(graph, waiting)
+
+
+def _finished(graph: av.filter.Graph, waiting: deque[Timed]) -> Iterator[Timed]:
+    with suppress(BlockingIOError, EOFError):
+        while waiting:
+            picture = graph.vpull()
+            yield waiting.popleft()._replace(picture=picture)
+
+
+def _deinterlacer(picture: av.VideoFrame) -> av.filter.Graph:
+    graph = av.filter.Graph()
+    source = graph.add(
+        "buffer",
+        video_size=f"{picture.width}x{picture.height}",
+        pix_fmt=picture.format.name,
+        colorspace=str(int(picture.colorspace)),
+        range=str(int(picture.color_range)),
+        time_base="1/25",  # any will do, since times go around the filter
+    )
+    graph.link_nodes(source, graph.add("bwdif", mode="send_frame"), graph.add("buffersink"))
+    graph.configure()
+    return graph
