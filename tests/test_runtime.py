@@ -1,10 +1,12 @@
 """CPU levels, imports and the thread pool."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -29,6 +31,16 @@ def python(code, **environment):
 def test_the_environment_forces_a_level(level):
     loaded = python("print(dispatch.lbp.__name__)", FACEAGE_CPU=level).stdout
     assert loaded.strip().endswith(level.replace("-", "_"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's list of CPU features")
+def test_the_levels_are_those_that_the_system_lists():
+    with open("/proc/cpuinfo") as file:
+        features = set(file.read().split())
+    v3 = {"avx2", "fma", "bmi1", "bmi2", "f16c", "movbe", "abm"}
+    v4 = v3 | {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"}
+    needs = {"baseline": set(), "x86-64-v3": v3, "x86-64-v4": v4}
+    assert list(kernels.CPU_LEVELS) == [level for level in needs if needs[level] <= features]
 
 
 def test_an_impossible_level_is_refused_before_it_is_loaded():
@@ -82,6 +94,26 @@ def test_an_error_on_any_thread_stops_the_rest_and_reaches_the_caller():
     assert len(calls) < 1000
 
 
+def test_threads_are_reused_and_keep_nothing_alive():
+    for _ in range(50):
+        array = np.zeros(2)
+        alive = weakref.ref(array)
+        meeting = threading.Barrier(2, timeout=20)
+
+        def meet(array, start, stop, meeting=meeting):
+            meeting.wait()
+            return threading.get_ident()
+
+        before = len(threads._pool._threads)
+        assert len(set(threads.run(meet, (array,), 2, 1, workers=2))) == 2
+        assert len(threads._pool._threads) == max(before, 1)
+    del array
+    deadline = time.monotonic() + 20
+    while alive() is not None and time.monotonic() < deadline:
+        time.sleep(0.001)
+    assert alive() is None
+
+
 def test_many_threads_may_call_at_once(portrait):
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(lambda _: kernels.lbp(portrait, workers=2), range(64)))
@@ -93,20 +125,51 @@ def test_omp_num_threads_limits_the_default(monkeypatch):
     assert threads.default_workers() == 1
 
 
+def quota_v1(group, microseconds):
+    return {f"{group}/cpu.cfs_quota_us": str(microseconds), f"{group}/cpu.cfs_period_us": "100000"}
+
+
 @pytest.mark.parametrize(
-    ("files", "cpus"),
+    ("membership", "files", "cpus"),
     [
-        ({"cpu.max": "150000 100000"}, 2),
-        ({"cpu.max": "max 100000"}, threads.MOST_WORKERS),
-        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, threads.MOST_WORKERS),
+        ("0::/", {"cpu.max": "150000 100000"}, 2),
+        ("0::/", {"cpu.max": "max 100000"}, threads.MOST_WORKERS),
+        ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "max 100000"}, 3),
+        ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "50000 100000"}, 1),
+        ("0::/a/b", {"a/other/cpu.max": "100000 100000"}, threads.MOST_WORKERS),
+        ("3:cpu,cpuacct:/docker/only-the-host-sees-this", quota_v1("cpu", 300000), 3),
+        ("3:cpu:/", quota_v1("cpu", -1), threads.MOST_WORKERS),
+        ("4:cpuset:/c\n3:cpu:/a/b\n0::/", quota_v1("cpu/a", 400000) | quota_v1("cpu/c", 1000), 4),
+        ("", {}, threads.MOST_WORKERS),
     ],
 )
-def test_a_containers_quota_is_read(tmp_path, files, cpus):
-    (tmp_path / "cpu").mkdir()
-    for name, text in files.items():
+def test_the_tightest_quota_above_the_process_counts(tmp_path, membership, files, cpus):
+    for name, text in (files | {"membership": membership}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    assert threads._container_cpus(str(tmp_path)) == cpus
+    assert threads._quota_cpus(str(tmp_path / "membership"), str(tmp_path)) == cpus
+
+
+@pytest.mark.parametrize("start_method", multiprocessing.get_all_start_methods())
+def test_a_process_pools_workers_take_one_core_each(start_method):
+    code = f"""
+import concurrent.futures, multiprocessing
+context = multiprocessing.get_context({start_method!r})
+with concurrent.futures.ProcessPoolExecutor(1, context) as pool:
+    print(pool.submit(threads.default_workers).result())
+"""
+    assert python(code, OMP_NUM_THREADS="").stdout == "1\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_lone_child_process_keeps_its_threads():
+    code = """
+import multiprocessing
+own = threads.default_workers()
+report = lambda: print(threads.default_workers() == own)
+multiprocessing.get_context("fork").Process(target=report).start()
+"""
+    assert python(code, OMP_NUM_THREADS="").stdout == "True\n"
 
 
 @pytest.mark.parametrize("workers", [0, -1, 1.5])
@@ -145,7 +208,6 @@ def test_ctrl_c_stops_a_long_batch_early(workers):
 import os, signal, threading, time, numpy as np
 signal.signal(signal.SIGINT, signal.default_int_handler)
 out = np.full((20_000, sum(kernels.bif_cells((30, 30))) * 16), -1, np.float32)
-kernels.bif(np.zeros((9, 30, 30)), workers=2)  # Python hangs if interrupted as a thread starts
 def interrupt():
     while out[200, 0] < 0:
         time.sleep(0.001)
@@ -157,3 +219,32 @@ except KeyboardInterrupt:
     print((out[:, 0] >= 0).mean())
 """
     assert 0 < float(python(code).stdout) < 0.25
+
+
+def test_ctrl_c_at_any_moment_of_the_pools_start_hangs_nothing():
+    code = """
+import itertools, sys, threading
+
+def interrupt_at(moment):
+    # Python looks for signals as a function starts, and after a call into C.
+    moments = itertools.count()
+    def profile(frame, event, argument):
+        if event in ("call", "c_return") and next(moments) == moment:
+            raise KeyboardInterrupt
+    return profile
+
+for moment in itertools.count():
+    threads._replace_pool()
+    try:
+        sys.setprofile(interrupt_at(moment))
+        threads.run(range, (), 3, 1, workers=3)
+        sys.setprofile(None)
+        break
+    except KeyboardInterrupt:
+        meeting = threading.Barrier(3, timeout=20)
+        threads.run(lambda start, stop: meeting.wait(), (), 3, 1, workers=3)
+print(moment)
+"""
+    finished = python(code)
+    assert (finished.returncode, finished.stderr) == (0, "")
+    assert int(finished.stdout) > 20

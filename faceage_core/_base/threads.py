@@ -1,17 +1,16 @@
 """The one thread pool. Kernels release the GIL, so plain Python threads run them in parallel."""
 
+import _thread
 import math
 import os
 import sys
 from collections import deque
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from queue import SimpleQueue
+from typing import Any, Generic, TypeVar
 
 from faceage_core._base.checks import whole_number
-
-if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
 
 Result = TypeVar("Result")
 
@@ -21,46 +20,101 @@ _LEAST_SHARE = 200_000
 LEAST_SHARED = 2 * _LEAST_SHARE
 _LONGEST_CHUNK = 50_000_000
 
-_working: set[object] = set()  # a token for each thread that is at a large job, of any caller
+
+class _Pool:
+    """Helper threads, which start as they are needed and then stay.
+
+    Ctrl-C can land between any two steps of the main thread. `ThreadPoolExecutor`, `Thread.start`
+    and `Future` take locks in Python code, and can then hang. So this uses only threads, locks and
+    a queue whose every operation is one step in C. Python does not wait for such threads at exit.
+    """
+
+    def __init__(self) -> None:
+        self.working: set[object] = set()  # a token for each thread at a large job, of any caller
+        self.wanted: dict[object, int] = {}  # the helpers of each job that is running
+        self._tasks: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._threads: list[int] = []
+
+    def submit(self, task: Callable[[], None]) -> None:
+        self._tasks.put(task)
+        if len(self._threads) < min(sum(self.wanted.values()), MOST_WORKERS):
+            self._threads.append(_thread.start_new_thread(self._serve, ()))
+
+    def _serve(self) -> None:
+        while True:
+            self._tasks.get()()
 
 
-@cache
-def _pool() -> "ThreadPoolExecutor":
-    from concurrent.futures import ThreadPoolExecutor
+_pool = _Pool()
 
-    return ThreadPoolExecutor(MOST_WORKERS, "faceage")  # starts threads only as they are needed
+
+def _replace_pool() -> None:
+    global _pool
+    _pool = _Pool()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
-    os.register_at_fork(after_in_child=_working.clear)
-
-
-@cache
-def _container_cpus(cgroup: str = "/sys/fs/cgroup") -> int:
-    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2, v1
-        fields = []
-        try:
-            for name in names:
-                with open(f"{cgroup}/{name}") as file:
-                    fields += file.read().split()
-        except OSError:
-            continue
-        if fields and fields[0].isdigit():
-            return math.ceil(int(fields[0]) / int(fields[1]))
-    return MOST_WORKERS
+    os.register_at_fork(after_in_child=_replace_pool)  # threads do not survive a fork
 
 
 def default_workers() -> int:
-    """Return the fewest of the CPU affinity, the container's quota and OMP_NUM_THREADS.
+    """Return the fewest of the CPU affinity, the control groups' quotas and OMP_NUM_THREADS.
 
-    A worker of a process pool has siblings on the other cores, so it gets one.
+    A worker of a process pool has siblings on the other cores, so it gets one, unless
+    OMP_NUM_THREADS says otherwise.
     """
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    processes = sys.modules.get("multiprocessing")
-    otherwise = 1 if processes and processes.current_process().daemon else MOST_WORKERS
-    return min(cpus or 1, _container_cpus(), (wanted.isdecimal() and int(wanted)) or otherwise)
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cpus = min(usable or 1, _quota_cpus())
+    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if outermost.isdecimal() and int(outermost):
+        return min(cpus, int(outermost))
+    return 1 if _is_pool_worker() else cpus
+
+
+def _is_pool_worker() -> bool:
+    multiprocessing = sys.modules.get("multiprocessing")
+    if multiprocessing is None:
+        return False
+    process = multiprocessing.current_process()
+    # The workers of multiprocessing.Pool are daemons. Those of ProcessPoolExecutor differ from a
+    # lone process, which should keep its threads, only in the function that they run.
+    target = getattr(process, "_target", None)
+    return process.daemon or getattr(target, "__module__", "") == "concurrent.futures.process"
+
+
+@cache
+def _quota_cpus(membership: str = "/proc/self/cgroup", mount: str = "/sys/fs/cgroup") -> int:
+    """Return the tightest CPU quota of this process's control group and of those above it."""
+    # In a container the mount is often the group itself, and the path that is listed is absent.
+    groups = {mount, f"{mount}/cpu"}
+    for line in _text_of(membership).splitlines():
+        _, controllers, path = line.split(":", 2)
+        if controllers == "":  # version 2
+            group = mount
+        elif "cpu" in controllers.split(","):
+            group = f"{mount}/cpu"
+        else:
+            continue
+        for name in path.split("/"):
+            group = f"{group}/{name}"
+            groups.add(group)
+    return min(MOST_WORKERS, *map(_own_quota_cpus, groups))
+
+
+def _own_quota_cpus(group: str) -> int:
+    quota, _, period = _text_of(f"{group}/cpu.max").partition(" ")
+    if not quota:  # version 1
+        quota = _text_of(f"{group}/cpu.cfs_quota_us")
+        period = _text_of(f"{group}/cpu.cfs_period_us")
+    return math.ceil(int(quota) / int(period)) if quota.isdecimal() else MOST_WORKERS
+
+
+def _text_of(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read()).strip()
+    except OSError:
+        return ""
 
 
 def workers_for(n_jobs: int | None) -> int | None:
@@ -71,11 +125,13 @@ def workers_for(n_jobs: int | None) -> int | None:
 
 
 def count_workers(workers: int | None, nanoseconds: float) -> int:
+    """Return the threads for a job of that rough cost: those asked for, or as many as help."""
     if workers is not None:
         return whole_number("workers", workers, 1, MOST_WORKERS)
     if nanoseconds < LEAST_SHARED:
         return 1
-    return min(max(default_workers() - len(_working), 1), int(nanoseconds // _LEAST_SHARE))
+    free = max(default_workers() - len(_pool.working), 1)
+    return min(free, int(nanoseconds // _LEAST_SHARE))
 
 
 def run(
@@ -97,39 +153,70 @@ def run(
     if threads == 1 and nanoseconds < _LONGEST_CHUNK:
         return [kernel(*arguments, 0, items)]
 
-    chunks = deque(enumerate(_ranges(items, nanoseconds / items, threads, align)))
-    results: list[Any] = [None] * len(chunks)
+    ranges = _ranges(items, nanoseconds / items, threads, align)
+    job = _Job(kernel, arguments, ranges, cores=MOST_WORKERS if workers else default_workers())
+    return job.finish(helpers=min(threads, len(ranges)) - 1)
 
-    cores = MOST_WORKERS if workers else default_workers()
 
-    def work(is_helper: bool) -> None:
-        token = object()
+class _Job(Generic[Result]):
+    """Chunks of work that the calling thread and its helpers take one by one."""
+
+    def __init__(
+        self,
+        kernel: Callable[..., Result],
+        arguments: tuple[Any, ...],
+        ranges: list[tuple[int, int]],
+        cores: int,
+    ) -> None:
+        self._kernel, self._arguments, self._cores = kernel, arguments, cores
+        self._chunks = deque(enumerate(ranges))
+        self._results: list[Any] = [None] * len(ranges)
+        self._errors: list[BaseException] = []
+        self._busy: list[_thread.LockType] = []  # each is held while its helper works
+
+    def finish(self, helpers: int) -> list[Result]:
+        pool = _pool
+        try:
+            pool.wanted[self] = helpers
+            for _ in range(helpers):
+                pool.submit(self._help)
+            self._work(is_helper=False)
+        finally:
+            try:
+                self._chunks.clear()  # after an error or Ctrl-C, the helpers stop too
+                # A helper that has not started yet finds nothing to do, so none waits for it.
+                for busy in self._busy:
+                    with busy:
+                        pass
+            finally:
+                pool.wanted.pop(self, None)
+        if self._errors:
+            raise self._errors[0]
+        return self._results
+
+    def _help(self) -> None:
+        busy = _thread.allocate_lock()
+        with busy:
+            self._busy.append(busy)
+            try:
+                self._work(is_helper=True)
+            except BaseException as error:
+                self._chunks.clear()
+                self._errors.append(error)
+
+    def _work(self, is_helper: bool) -> None:
+        working, token = _pool.working, object()
         try:
             # A helper makes way when other callers, such as joblib's threads, fill the cores.
-            while not is_helper or len(_working - {token}) < cores:
-                _working.add(token)
+            while self._chunks and (not is_helper or len(working - {token}) < self._cores):
+                working.add(token)
                 try:
-                    index, (start, stop) = chunks.popleft()
-                except IndexError:
+                    index, (start, stop) = self._chunks.popleft()
+                except IndexError:  # another thread took the last one
                     return
-                results[index] = kernel(*arguments, start, stop)
-        except BaseException:
-            chunks.clear()  # after an error or Ctrl-C, the other threads stop too
-            raise
+                self._results[index] = self._kernel(*self._arguments, start, stop)
         finally:
-            _working.discard(token)
-
-    helpers = []
-    try:
-        for _ in range(min(threads, len(chunks)) - 1):
-            helpers.append(_pool().submit(work, True))
-        work(False)
-    finally:
-        chunks.clear()  # in case Ctrl-C came while the helpers were starting
-        started = [helper for helper in helpers if not helper.cancel()]
-        for helper in started:
-            helper.result()
-    return results
+            working.discard(token)
 
 
 def _ranges(items: int, item_cost: float, threads: int, align: int) -> list[tuple[int, int]]:
