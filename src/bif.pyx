@@ -8,8 +8,10 @@ The image goes in tiles one vector wide, so that the column filters load aligned
 
 from libc.stdint cimport int32_t
 
-from arguments cimport Argument, export
-from image cimport Images, as_images, read_pixels
+from arguments cimport (
+    UNSUITABLE, Arguments, Shape, add_axis, bytes_of, data_of, drop_axes, export, leading_size
+)
+from image cimport Images, as_images, looks_coloured, read_pixels
 from scratch cimport Scratch, release, take, take_floats
 from simd cimport LANES, load, padded, splat, store, transpose, vectors_for, vfloat, vmax, vsqrt
 
@@ -21,6 +23,22 @@ cdef extern from *:
 cdef enum:
     GROUP = 9        # filters that are applied together
     TILE_ROWS = 126  # a multiple of ROWS
+    PARTS = 4        # of a band: even and odd of the smaller size, then of the larger
+
+# Where a part lies in the weights. Its fields are those of `_PartLayout` in kernels/_bif.py.
+cdef struct PartLayout:
+    int32_t across
+    int32_t down
+    int32_t rank
+    int32_t reach
+    int32_t angles
+
+cdef struct Settings:
+    Py_ssize_t bands
+    int orientations
+    const PartLayout* layouts  # (bands, PARTS)
+    const float* weights
+    const int32_t* steps       # half the side of each band's cells
 
 # The even or the odd part of one size's filters. Taps run outwards from the centre.
 cdef struct Part:
@@ -43,12 +61,12 @@ cdef struct Work:
     int angle_room     # orientations up to a right angle, rounded up to whole groups
     int step           # half a cell's side
     int reach
-    Part parts[4]      # even and odd of the smaller size, then of the larger
+    Part parts[PARTS]
     float* pixels      # a tile's rows across the whole image, mirrored at the edges
     Py_ssize_t stride
     Py_ssize_t tile_rows
     vfloat* planes     # (rows, GROUP): results of the row filters
-    vfloat* responses  # (4, tile_rows, angle_room)
+    vfloat* responses  # (PARTS, tile_rows, angle_room)
     Block* blocks      # (block rows, block columns, vectors of orientations)
 
 
@@ -223,7 +241,7 @@ cdef void describe_band(
         rows = min(height - top, TILE_ROWS)
         read_rows(work, image, top, rows)
         for strip in range(vectors_for(width)):
-            for index in range(4):
+            for index in range(PARTS):
                 respond(work, index, strip * LANES, rows)
             add_to_blocks(work, top, strip * LANES, rows)
     for row in range(steps_in(height, work.step)):
@@ -235,54 +253,85 @@ cdef void describe_band(
             out += 1
 
 
-cdef int fill_bands(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
-    """Fill the output, (N, orientations, cells of all bands), for a range of the N x bands bands.
+cdef Py_ssize_t cells_before(const Arguments* arguments, Py_ssize_t band) noexcept nogil:
+    """The cells of all earlier bands, for one image and orientation."""
+    cdef const Settings* settings = <Settings*>arguments.settings
+    cdef Py_ssize_t height = arguments.source.rows, width = arguments.source.columns
+    cdef Py_ssize_t cells = 0, earlier, step
+    for earlier in range(band):
+        step = settings.steps[earlier]
+        cells += steps_in(height, step) * steps_in(width, step)
+    return cells
 
-    The layout is (bands, 4, 5): each part's places in the weights, its rank, reach and angles.
-    """
-    cdef const int32_t* layout = <int32_t*>arguments[2].data
-    cdef const float* weights = <float*>arguments[3].data
-    cdef const int32_t* steps = <int32_t*>arguments[4].data
-    cdef const int32_t* fields
-    cdef Py_ssize_t bands = arguments[4].size, item, band, before, cell
-    cdef Py_ssize_t height = arguments[0].rows, width = arguments[0].columns
-    cdef Py_ssize_t longest = layout[20 * bands - 2]
+
+cdef void choose_band(Work* work, const Settings* settings, Py_ssize_t band) noexcept nogil:
+    cdef PartLayout layout
+    cdef int index
+    for index in range(PARTS):
+        layout = settings.layouts[band * PARTS + index]
+        work.parts[index] = Part(
+            across=settings.weights + layout.across,
+            down=settings.weights + layout.down,
+            rank=layout.rank,
+            reach=layout.reach,
+            angles=layout.angles,
+            sign=-1 if index % 2 else 1,
+        )
+    work.step, work.reach = settings.steps[band], work.parts[PARTS - 1].reach
+
+
+cdef int fill_bands(const Arguments* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    """Fill the output, (N, orientations, cells of all bands), for a range of the N x bands."""
+    cdef const Settings* settings = <Settings*>arguments.settings
+    cdef Py_ssize_t height = arguments.source.rows, width = arguments.source.columns
+    cdef Py_ssize_t features = arguments.out.columns, item, image, band
+    cdef Py_ssize_t longest = settings.layouts[settings.bands * PARTS - 1].reach
     cdef Scratch scratch = Scratch(NULL)
     cdef Work work
-    cdef int index
-    work.images, work.orientations = as_images(arguments), arguments[5].whole
+    cdef float* out
+    work.images, work.orientations = as_images(&arguments.source), settings.orientations
     work.angle_room = steps_in(work.orientations // 2 + 1, GROUP) * GROUP + 1
     work.stride = padded(padded(width) + 2 * longest)
     work.tile_rows = min(steps_in(height, ROWS) * ROWS, TILE_ROWS)
     cdef Py_ssize_t rows = work.tile_rows + 2 * longest + 2 * ROWS
-    cdef Py_ssize_t blocks = steps_in(height, steps[0]) * steps_in(width, steps[0])
+    cdef Py_ssize_t blocks = cells_before(arguments, 1)  # the first band has the most
     try:
         work.pixels = take_floats(&scratch, rows * work.stride)
         work.planes = <vfloat*>take_floats(&scratch, rows * GROUP * LANES)
         work.responses = <vfloat*>take_floats(
-            &scratch, 4 * work.tile_rows * work.angle_room * LANES
+            &scratch, PARTS * work.tile_rows * work.angle_room * LANES
         )
         work.blocks = <Block*>take(
             &scratch, blocks * vectors_for(work.orientations) * sizeof(Block)
         )
         for item in range(start, stop):
-            band, cell = item % bands, item // bands * arguments[1].columns
-            for before in range(band):
-                cell += steps_in(height, steps[before]) * steps_in(width, steps[before])
-            for index in range(4):
-                fields = layout + 5 * (4 * band + index)
-                work.parts[index] = Part(
-                    weights + fields[0], weights + fields[1], fields[2], fields[3], fields[4],
-                    -1 if index % 2 else 1,
-                )
-            work.step, work.reach = steps[band], work.parts[3].reach
-            describe_band(
-                &work, item // bands, <float*>arguments[1].data + cell,
-                arguments[1].columns // work.orientations,
-            )
+            image, band = item // settings.bands, item % settings.bands
+            out = <float*>arguments.out.data + image * features + cells_before(arguments, band)
+            choose_band(&work, settings, band)
+            describe_band(&work, image, out, features // work.orientations)
     finally:
         release(&scratch)
     return 0
 
 
-describe = export(fill_bands)
+cdef Py_ssize_t measure(const Arguments* arguments, Shape* shape) noexcept nogil:
+    cdef const Settings* settings = <Settings*>arguments.settings
+    if looks_coloured(&arguments.source):
+        return UNSUITABLE
+    drop_axes(shape, 2)
+    add_axis(shape, settings.orientations * cells_before(arguments, settings.bands))
+    return leading_size(shape, 1) * settings.bands
+
+
+cdef bytes read_settings(given):
+    cdef Settings settings = Settings(
+        bands=given.bands,
+        orientations=given.orientations,
+        layouts=<PartLayout*>data_of(given.layouts),
+        weights=<float*>data_of(given.weights),
+        steps=<int32_t*>data_of(given.steps),
+    )
+    return bytes_of(&settings, sizeof(settings))
+
+
+describe = export(read_settings, measure, fill_bands)

@@ -1,10 +1,11 @@
 """One pass over an array to see that its values are in range."""
 
+from cpython.pycapsule cimport PyCapsule_New
 from cython cimport floating
 from libc.math cimport fabs, fabsf
 from libc.stdint cimport int32_t, int64_t
 
-from arguments cimport Argument, export
+from arguments cimport Array, RangeCheck, array_of, data_of
 
 
 cdef bint any_outside(const floating* values, Py_ssize_t count, floating limit) noexcept nogil:
@@ -18,24 +19,33 @@ cdef bint any_outside(const floating* values, Py_ssize_t count, floating limit) 
     return outside
 
 
-cdef int check_floats(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
-    """Takes float32 or float64 values and a limit. Refuses NaN and any greater magnitude."""
-    cdef double limit = arguments[1].real
-    if arguments[0].item_size == sizeof(float):
-        return any_outside(<float*>arguments[0].data + start, stop - start, <float>limit)
-    return any_outside(<double*>arguments[0].data + start, stop - start, limit)
+cdef bint check_floats(const Array* values, double limit) noexcept nogil:
+    if values.item_size == sizeof(float):
+        return any_outside(<float*>values.data, values.size, <float>limit)
+    return any_outside(<double*>values.data, values.size, limit)
 
 
-cdef int copy_indices(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
-    """Takes int64 values, their int32 copy, and the least and the most that they may be."""
-    cdef const int64_t* values = <int64_t*>arguments[0].data
-    cdef int32_t* out = <int32_t*>arguments[1].data
-    cdef int64_t least = arguments[2].whole, most = arguments[3].whole, outside = 0
+def exceeds(values, double limit):
+    """Tell whether float32 or float64 values hold NaN, or a magnitude past the limit."""
+    cdef Array array = array_of(values, NULL)
+    cdef bint outside
+    with nogil:
+        outside = check_floats(&array, limit)
+    return outside
+
+
+def narrow_indices(values, out, int64_t least, int64_t most):
+    """Copy int64 values to an int32 array, and tell whether all were from `least` to `most`."""
+    cdef Array array = array_of(values, NULL)
+    cdef const int64_t* wide = <int64_t*>array.data
+    cdef int32_t* narrow = <int32_t*>data_of(out)
+    cdef int64_t outside = 0
     cdef Py_ssize_t i
-    for i in range(start, stop):
-        outside |= (values[i] < least) | (values[i] > most)
-        out[i] = <int32_t>values[i]
-    return outside != 0
+    with nogil:
+        for i in range(array.size):
+            outside |= (wide[i] < least) | (wide[i] > most)
+            narrow[i] = <int32_t>wide[i]
+    return outside == 0
 
 
-floats, indices = export(check_floats), export(copy_indices)
+range_check = PyCapsule_New(<void*><RangeCheck>check_floats, "faceage_core.RangeCheck", NULL)

@@ -7,7 +7,7 @@ jump, the rest is a narrow band, and only that is multiplied.
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from arguments cimport Argument, export
+from arguments cimport UNSUITABLE, Arguments, Shape, bytes_of, data_of, export, leading_size
 from scratch cimport Scratch, release, take
 from simd cimport (
     DOUBLE_LANES, load_doubles, splat_doubles, store_doubles, transpose_doubles, vdouble
@@ -16,6 +16,13 @@ from simd cimport (
 cdef enum:
     NEGATIVE = 1  # the status for that; past it, the status gives a frame that no path reaches
     VECTORS = 4 + 4 * (DOUBLE_LANES // 8)  # of columns, whose sums stay in registers
+
+cdef struct Settings:
+    const double* transitions  # (kinds, states, states)
+    Py_ssize_t kinds
+    Py_ssize_t states
+    const int32_t* links       # each step's kind, or NULL if all are of the first
+    Py_ssize_t steps           # that there are links for
 
 # A transition matrix, in strips of VECTORS * DOUBLE_LANES columns.
 cdef struct Passage:
@@ -166,10 +173,14 @@ cdef inline double least_of(const double* values, Py_ssize_t count) noexcept nog
     return leasts[0]
 
 
-cdef int solve_chains(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
-    """Takes the evidence, the output, the transitions, and each step's kind of those."""
-    cdef Py_ssize_t frames = arguments[0].rows, states = arguments[0].columns, kind, chain, failed
-    cdef Py_ssize_t kinds = arguments[2].planes
+cdef int solve_chains(
+    const Arguments* arguments, Py_ssize_t start, Py_ssize_t stop
+) except -1 nogil:
+    """Write the marginals of the chains start..stop."""
+    cdef const Settings* settings = <Settings*>arguments.settings
+    cdef Py_ssize_t frames = arguments.source.rows, states = settings.states, kinds = settings.kinds
+    cdef Py_ssize_t kind, chain, failed
+    cdef const int32_t* links = settings.links
     cdef size_t row_bytes = strips_for(states) * VECTORS * sizeof(vdouble)
     cdef Scratch scratch = Scratch(NULL)
     cdef Passage* passages
@@ -182,20 +193,22 @@ cdef int solve_chains(const Argument* arguments, Py_ssize_t start, Py_ssize_t st
             <double*>take(&scratch, row_bytes), <double*>take(&scratch, row_bytes),
             <vdouble*>take(&scratch, row_bytes * DOUBLE_LANES),
         )
+        if links == NULL:
+            links = <int32_t*>take(&scratch, frames * sizeof(int32_t))
         passages = <Passage*>take(&scratch, kinds * sizeof(Passage))
         for kind in range(kinds):
-            values = <double*>arguments[2].data + kind * states * states
+            values = settings.transitions + kind * states * states
             least = least_of(values, states * states)
             if least < 0:
                 return NEGATIVE
             open_passage(&passages[kind], &scratch, values, states, least)
         for chain in range(start, stop):
-            values = <double*>arguments[0].data + chain * frames * states
+            values = <double*>arguments.source.data + chain * frames * states
             if least_of(values, frames * states) < 0:
                 return NEGATIVE
             failed = solve(
-                values, frames, states, passages, <int32_t*>arguments[3].data, &rows,
-                <double*>arguments[1].data + chain * frames * states,
+                values, frames, states, passages, links, &rows,
+                <double*>arguments.out.data + chain * frames * states,
             )
             if failed >= 0:
                 return NEGATIVE + 1 + failed
@@ -204,4 +217,24 @@ cdef int solve_chains(const Argument* arguments, Py_ssize_t start, Py_ssize_t st
     return 0
 
 
-marginals = export(solve_chains)
+cdef Py_ssize_t measure(const Arguments* arguments, Shape* shape) noexcept nogil:
+    cdef const Settings* settings = <Settings*>arguments.settings
+    if arguments.source.columns != settings.states:
+        return UNSUITABLE
+    if settings.links and settings.steps != max(arguments.source.rows - 1, 0):
+        return UNSUITABLE
+    return leading_size(shape, 2)
+
+
+cdef bytes read_settings(given):
+    cdef Settings settings = Settings(
+        transitions=<double*>data_of(given.transitions),
+        kinds=given.kinds,
+        states=given.states,
+        links=<int32_t*>data_of(given.links),
+        steps=0 if given.links is None else len(given.links),
+    )
+    return bytes_of(&settings, sizeof(settings))
+
+
+marginals = export(read_settings, measure, solve_chains)

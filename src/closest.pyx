@@ -3,11 +3,18 @@
 from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from arguments cimport Argument, export
-from clouds cimport Cloud, Descent, Mapping, cloud_of, descent_of, first_mapping, step, write_out
+from arguments cimport Arguments, bytes_of, export
+from clouds cimport (
+    Cloud, Descent, Fit, Mapping, Matching, Sets, cloud_of, first_mapping, in_users_units,
+    measure_fits, points_of, read_matching, step
+)
 from neighbours cimport Neighbour, Point, Templates, find_nearest, nobody
 from scratch cimport Scratch, release, take, take_floats
 from simd cimport LANES, padded, splat, sum_lanes, vectors_for, vfloat, vmax, vsqrt
+
+cdef struct Settings:
+    Matching matching
+    Py_ssize_t k
 
 cdef struct Problem:
     Templates templates
@@ -111,7 +118,7 @@ cdef double mean_distance(
 
 
 cdef int fit_one(
-    const Cloud* points, const Cloud* templates, Py_ssize_t k, const Descent* descent, double* out
+    const Cloud* points, const Cloud* templates, Py_ssize_t k, const Descent* descent, Fit* out
 ) except -1 nogil:
     cdef double unit = templates.unit
     cdef Py_ssize_t epoch
@@ -123,22 +130,31 @@ cdef int fit_one(
         for epoch in range(descent.epochs):
             mean_distance(&problem, k, &mapping, &gradient)
             step(&mapping, &gradient, descent, epoch, templates)
-        out[4] = unit * mean_distance(&problem, k, &mapping, &gradient)
+        out.score = unit * mean_distance(&problem, k, &mapping, &gradient)
     finally:
         release(&scratch)
-    write_out(&mapping, points, templates, out)
+    out.mapping = in_users_units(&mapping, points, templates)
     return 0
 
 
-cdef int run_fits(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
-    """A row of the output is the two scales, the two shifts and the mean distance."""
-    cdef Descent descent = descent_of(arguments)
+cdef int run_fits(const Arguments* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    """Write the fits start..stop, each with its mean distance as the score."""
+    cdef const Settings* settings = <Settings*>arguments.settings
+    cdef Sets points = points_of(arguments)
+    cdef Fit* fits = <Fit*>arguments.out.data
     cdef Cloud own, others
     cdef Py_ssize_t i
     for i in range(start, stop):
-        own, others = cloud_of(arguments, i, False), cloud_of(arguments, i, True)
-        fit_one(&own, &others, arguments[7].whole, &descent, <double*>arguments[1].data + 5 * i)
+        own, others = cloud_of(&points, i), cloud_of(&settings.matching.templates, i)
+        fit_one(&own, &others, settings.k, &settings.matching.descent, &fits[i])
     return 0
 
 
-fit = export(run_fits)
+cdef bytes read_settings(given):
+    cdef Settings settings
+    read_matching(given.matching, &settings.matching)
+    settings.k = given.k
+    return bytes_of(&settings, sizeof(settings))
+
+
+fit = export(read_settings, measure_fits, run_fits)

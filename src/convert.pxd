@@ -1,10 +1,10 @@
-from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 cdef enum:
     BLOCK = 32
 
-# Two names for one list, so that Cython builds every pair.
+# Two lists, so that Cython builds every pair.
 ctypedef fused source_t:
     uint8_t
     uint16_t
@@ -16,6 +16,7 @@ ctypedef fused target_t:
     uint8_t
     uint16_t
     uint32_t
+    uint64_t
     float
     double
 

@@ -18,12 +18,24 @@ cdef struct Settings:
     float background_width
     float stride  # of each round's change, in EM steps
 
+# Its fields are those of `_Trials` in kernels/_density.py.
+cdef struct Trial:
+    Py_ssize_t first_point
+    Py_ssize_t points
+    Py_ssize_t first_template
+    Py_ssize_t templates
+
+cdef struct Template:
+    float x
+    float y
+    float weight  # a trial's weights add up to one
+
 cdef struct Viewer:
     const float* x
     const float* y
     const float* weight
-    const float* templates  # x, y and a weight; a trial's weights add up to one
-    const Py_ssize_t* trials  # the first point, the points, the first template and the templates
+    const Template* templates
+    const Trial* trials
     Py_ssize_t trial_count
 
 cdef struct State:
@@ -68,25 +80,25 @@ cdef inline double visit(
     cdef vfloat broad_peak = splat(2 / M_PI * settings.background) * broad * broad
     cdef vfloat zero = splat(0), u, v, weight, x, y, across, down, near, bump, grip, far, total
     cdef vfloat bumps, grips, pull_x, pull_y, square_x, square_y
-    cdef const Py_ssize_t* trial
-    cdef const float* template
+    cdef const Trial* trial
+    cdef const Template* template
     cdef Py_ssize_t t, i, first, lane
     cdef double score = 0, weights = 0
     for t in range(viewer.trial_count):
-        trial = viewer.trials + 4 * t
-        for i in range(vectors_for(trial[1])):
-            first = trial[0] + i * LANES
+        trial = viewer.trials + t
+        for i in range(vectors_for(trial.points)):
+            first = trial.first_point + i * LANES
             u, v = load(viewer.x + first), load(viewer.y + first)
-            weight = load(viewer.weight + first) * first_lanes(trial[1] - i * LANES)
+            weight = load(viewer.weight + first) * first_lanes(trial.points - i * LANES)
             x, y = mapped(state.rows[0], u, v), mapped(state.rows[1], u, v)
             far = closeness(x * broad, y * broad)
             x, y = x * x_scale, y * y_scale
             bumps = grips = pull_x = pull_y = square_x = square_y = zero
-            template = viewer.templates + 3 * trial[2]
-            for _ in range(trial[3]):
-                across, down = x - splat(template[0]) * x_scale, y - splat(template[1]) * y_scale
+            template = viewer.templates + trial.first_template
+            for _ in range(trial.templates):
+                across, down = x - splat(template.x) * x_scale, y - splat(template.y) * y_scale
                 near = closeness(across, down)
-                bump = (near * near) * (near * splat(template[2]))
+                bump = (near * near) * (near * splat(template.weight))
                 bumps += bump
                 if sums:
                     grip = bump * near
@@ -95,10 +107,10 @@ cdef inline double visit(
                     pull_y += grip * down
                     square_x += grip * across * across
                     square_y += grip * down * down
-                template += 3
+                template += 1
             total = bump_peak * bumps + broad_peak * far * far * far + splat(1e-30)
             if not sums:
-                for lane in range(min(LANES, trial[1] - i * LANES)):
+                for lane in range(min(LANES, trial.points - i * LANES)):
                     score += (<float*>&weight)[lane] * logf((<float*>&total)[lane])
                 weights += sum_lanes(weight)
                 continue
@@ -190,28 +202,31 @@ cdef void climb_one(
 
 
 def climb(
-    const float[:, ::1] points, const float[:, ::1] templates, const Py_ssize_t[:, ::1] trials,
-    const Py_ssize_t[::1] first_trials, const double[:, ::1] least_widths, tuple options,
-    double[:, :, ::1] states, Py_ssize_t start, Py_ssize_t stop,
+    Py_ssize_t start, Py_ssize_t stop, *, const float[:, ::1] points,
+    const float[:, ::1] templates, const Py_ssize_t[:, ::1] trials,
+    const Py_ssize_t[::1] first_trials, const double[:, ::1] least_widths, settings,
+    double[:, :, ::1] states,
 ):
     """Improve the states start..stop of (viewers, starts, State), counted across viewers.
 
     `points` is three planes, each with a vector's room after the last point.
     """
-    cdef Settings settings
+    cdef Settings fields = Settings(
+        rounds=settings.rounds,
+        affine=settings.affine,
+        background=settings.background,
+        background_width=settings.background_width,
+        stride=settings.stride,
+    )
     cdef Viewer viewer
     cdef State* state
     cdef Py_ssize_t starts = states.shape[1], index, own
-    (
-        settings.rounds, settings.affine, settings.background, settings.background_width,
-        settings.stride,
-    ) = options
     viewer.x, viewer.y, viewer.weight = &points[0, 0], &points[1, 0], &points[2, 0]
-    viewer.templates = &templates[0, 0]
+    viewer.templates = <const Template*>&templates[0, 0]
     with nogil:
         for index in range(start, stop):
             own = index // starts
-            viewer.trials = &trials[first_trials[own], 0]
+            viewer.trials = <const Trial*>&trials[first_trials[own], 0]
             viewer.trial_count = first_trials[own + 1] - first_trials[own]
             state = <State*>&states[own, index % starts, 0]
-            climb_one(&viewer, &settings, &least_widths[own, 0], state)
+            climb_one(&viewer, &fields, &least_widths[own, 0], state)

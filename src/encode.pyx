@@ -3,17 +3,28 @@
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memmove, memset
 
-from arguments cimport Argument, export
-from image cimport Band, Images, as_images, cell_edge, cell_of, next_band
+from arguments cimport (
+    UNSUITABLE, Arguments, Shape, add_axis, bytes_of, drop_axes, export, leading_size
+)
+from image cimport Band, Images, as_images, cell_edge, cell_of, measure_histograms, next_band
 from local_vectors cimport (
-    LocalVectors, begin_strip, from_layout, next_row, open_local, row_room, strip_width
+    Layout, LocalVectors, begin_strip, from_layout, next_row, open_local, read_layout, row_room,
+    strip_width
 )
 from scratch cimport Scratch, release, take, take_floats
 from simd cimport LANES, padded, splat, sum_lanes, transpose_matrix, vfloat
 from traversal cimport (
-    GROUP, GROUP_PIXELS, Spreader, Trees, descend, from_tables, open_spreader, spread
+    GROUP, GROUP_PIXELS, Spreader, Trees, descend, open_spreader, read_trees, spread
 )
 from window cimport STRIP_COLUMNS
+
+# For histograms. Codes and weights have only `Trees` as their settings.
+cdef struct Settings:
+    Trees trees
+    Layout layout
+    Py_ssize_t grid_rows
+    Py_ssize_t grid_columns
+    bint soft
 
 # Pixels of one cell that wait until they fill a group for the soft descent.
 cdef struct Queue:
@@ -134,16 +145,16 @@ cdef int hard_histograms(
     return 0
 
 
-cdef int count_rows(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+cdef int count_rows(const Arguments* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
     """Add the grid rows start..stop of the batch to the output, (..., rows, columns, codes)."""
-    cdef Images images = as_images(arguments)
-    cdef Grid grid = Grid(arguments[1].planes, arguments[1].rows, <float*>arguments[1].data)
-    cdef Trees trees = from_tables(arguments + 2)
-    cdef LocalVectors local = from_layout(arguments + 6)
-    cdef bint soft = arguments[11].whole
+    cdef const Settings* settings = <Settings*>arguments.settings
+    cdef Images images = as_images(&arguments.source)
+    cdef Grid grid = Grid(settings.grid_rows, settings.grid_columns, <float*>arguments.out.data)
+    cdef Trees trees = settings.trees
+    cdef LocalVectors local = from_layout(&settings.layout)
     cdef Scratch scratch = Scratch(NULL)
     try:
-        if soft:
+        if settings.soft:
             soft_histograms(&images, &local, &trees, &grid, &scratch, start, stop)
         else:
             hard_histograms(&images, &local, &trees, &grid, &scratch, start, stop)
@@ -152,11 +163,11 @@ cdef int count_rows(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop
     return 0
 
 
-cdef int find_codes(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+cdef int find_codes(const Arguments* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
     """Write the hard codes of the vectors start..stop."""
-    cdef Trees trees = from_tables(arguments + 2)
-    cdef const float* vectors = <float*>arguments[0].data
-    cdef int32_t* out = <int32_t*>arguments[1].data
+    cdef Trees trees = (<Trees*>arguments.settings)[0]
+    cdef const float* vectors = <float*>arguments.source.data
+    cdef int32_t* out = <int32_t*>arguments.out.data
     cdef Py_ssize_t dims = trees.dims, count
     cdef int32_t first_nodes[STRIP_COLUMNS]
     cdef int32_t found[STRIP_COLUMNS]
@@ -176,11 +187,13 @@ cdef int find_codes(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop
     return 0
 
 
-cdef int find_weights(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+cdef int find_weights(
+    const Arguments* arguments, Py_ssize_t start, Py_ssize_t stop
+) except -1 nogil:
     """Write the soft weights of the vectors start..stop over all codes."""
-    cdef Trees trees = from_tables(arguments + 2)
-    cdef const float* vectors = <float*>arguments[0].data
-    cdef float* out = <float*>arguments[1].data
+    cdef Trees trees = (<Trees*>arguments.settings)[0]
+    cdef const float* vectors = <float*>arguments.source.data
+    cdef float* out = <float*>arguments.out.data
     cdef Py_ssize_t n_codes = trees.codes, count
     cdef Scratch scratch = Scratch(NULL)
     cdef Spreader spreader
@@ -204,4 +217,41 @@ cdef int find_weights(const Argument* arguments, Py_ssize_t start, Py_ssize_t st
     return 0
 
 
-histograms, codes, weights = export(count_rows), export(find_codes), export(find_weights)
+cdef Py_ssize_t measure_grid(const Arguments* arguments, Shape* shape) noexcept nogil:
+    cdef const Settings* settings = <Settings*>arguments.settings
+    return measure_histograms(
+        &arguments.source, settings.grid_rows, settings.grid_columns, settings.trees.codes, shape
+    )
+
+
+cdef Py_ssize_t measure_codes(const Arguments* arguments, Shape* shape) noexcept nogil:
+    if arguments.source.columns != (<Trees*>arguments.settings).dims:
+        return UNSUITABLE
+    drop_axes(shape, 1)
+    return leading_size(shape, 0)
+
+
+cdef Py_ssize_t measure_weights(const Arguments* arguments, Shape* shape) noexcept nogil:
+    cdef Py_ssize_t vectors = measure_codes(arguments, shape)
+    add_axis(shape, (<Trees*>arguments.settings).codes)
+    return vectors
+
+
+cdef bytes read_settings(given):
+    cdef Settings settings
+    read_trees(given.tree, &settings.trees)
+    read_layout(given.layout, &settings.layout)
+    settings.grid_rows, settings.grid_columns = given.grid_rows, given.grid_columns
+    settings.soft = given.soft
+    return bytes_of(&settings, sizeof(settings))
+
+
+cdef bytes read_tree(given):
+    cdef Trees trees
+    read_trees(given, &trees)
+    return bytes_of(&trees, sizeof(trees))
+
+
+histograms = export(read_settings, measure_grid, count_rows)
+codes = export(read_tree, measure_codes, find_codes)
+weights = export(read_tree, measure_weights, find_weights)

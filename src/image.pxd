@@ -1,8 +1,9 @@
 # Batches of grey images of any supported pixel type, and the grid of cells laid over them.
 
 from libc.stdint cimport uint8_t, uint16_t
+from libc.string cimport memset
 
-from arguments cimport Argument
+from arguments cimport UNSUITABLE, Array, Shape, add_axis, drop_axes, leading_size
 from convert cimport convert
 
 ctypedef fused sample_t:
@@ -23,8 +24,27 @@ cdef struct Band:
     Py_ssize_t bottom
 
 
-cdef inline Images as_images(const Argument* array) noexcept nogil:
+cdef inline Images as_images(const Array* array) noexcept nogil:
     return Images(array.data, array.rows, array.columns, array.item_size)
+
+
+cdef inline bint looks_coloured(const Array* images) noexcept nogil:
+    """The rule of `grey_images` in _base/checks.py, for a plan's later inputs."""
+    return images.ndim == 3 and 0 < images.columns <= 4
+
+
+cdef inline Py_ssize_t measure_histograms(
+    const Array* images, Py_ssize_t grid_rows, Py_ssize_t grid_columns, Py_ssize_t bins,
+    Shape* shape,
+) noexcept nogil:
+    """A `Measure` for an output of (..., rows, columns, bins), whose items are grid rows."""
+    if looks_coloured(images) or grid_rows > images.rows or grid_columns > images.columns:
+        return UNSUITABLE
+    drop_axes(shape, 2)
+    add_axis(shape, grid_rows)
+    add_axis(shape, grid_columns)
+    add_axis(shape, bins)
+    return leading_size(shape, 2)
 
 
 cdef inline bint next_band(
@@ -67,6 +87,19 @@ cdef inline void read_pixels(
         convert(<float*>images.pixels + first, target, count)
     else:
         convert(<double*>images.pixels + first, target, count)
+
+
+cdef inline void read_with_zeros(
+    const Images* images, Py_ssize_t image, Py_ssize_t top, Py_ssize_t left, Py_ssize_t rows,
+    Py_ssize_t columns, sample_t* target,
+) noexcept nogil:
+    """Read a rectangle that overlaps the image, with zeros where it lies outside."""
+    cdef Py_ssize_t begin = max(left, 0), end = min(left + columns, images.width), y
+    memset(target, 0, rows * columns * sizeof(sample_t))
+    for y in range(max(top, 0), min(top + rows, images.height)):
+        read_pixels(
+            images, image, y, begin, end - begin, target + (y - top) * columns + begin - left
+        )
 
 
 cdef inline void read_extended_row(

@@ -36,13 +36,24 @@ cdef inline Py_ssize_t first_highest(
     cdef float top = LOWEST, value
     cdef Py_ssize_t best = 0, i
     for i in range(count):
-        value = values[i] + added[i] if added else values[i]
+        value = values[i] + added[i]
         best, top = i if value > top else best, max(top, value)
     return best
 
 
+cdef inline Py_ssize_t first_best_row(const float* tops, const float* rows) noexcept nogil:
+    """Break a tie by the row, since which lane an age falls in depends on the CPU level."""
+    cdef float top = tops[0], row = -LOWEST
+    cdef Py_ssize_t lane
+    for lane in range(1, LANES):
+        top = max(top, tops[lane])
+    for lane in range(LANES):
+        row = min(row, -LOWEST if tops[lane] < top else rows[lane])
+    return <Py_ssize_t>row
+
+
 cdef Choice best_choice(const Shape* shape, const Scores* scores, float* sums) noexcept nogil:
-    """Try every choice, and return a best one. `sums` has room for the joint states."""
+    """Try every choice, and return the first best one. `sums` has room for the joint states."""
     cdef float base
     cdef const float* row = scores.table
     cdef vfloat highest, tops = splat(LOWEST), rows = splat(0), number = splat(0)
@@ -66,7 +77,7 @@ cdef Choice best_choice(const Shape* shape, const Scores* scores, float* sums) n
             rows, tops = if_less(tops, highest, number, rows), vmax(tops, highest)
             number += splat(1)
             row += shape.ages
-    best_row = <Py_ssize_t>(<float*>&rows)[first_highest(<float*>&tops, NULL, LANES)]
+    best_row = first_best_row(<float*>&tops, <float*>&rows)
     age = first_highest(scores.table + best_row * shape.ages, scores.ages, shape.ages)
     return Choice(best_row // shape.labels, best_row % shape.labels, age)
 
@@ -89,9 +100,9 @@ cdef float score_of(const Shape* shape, const Scores* scores, Choice choice) noe
 
 
 def infer(
-    const float[:, ::1] ages, const float[:, ::1] labels, const float[:, :, ::1] states,
-    const float[:, :, ::1] table, int32_t[:, ::1] choices, float[::1] best, Py_ssize_t start,
-    Py_ssize_t stop,
+    Py_ssize_t start, Py_ssize_t stop, *, const float[:, ::1] ages, const float[:, ::1] labels,
+    const float[:, :, ::1] states, const float[:, :, ::1] table, int32_t[:, ::1] choices,
+    float[::1] best,
 ):
     """Fill `choices`, (N, 3) of joint state, label and age, and their scores."""
     cdef Shape shape = Shape(
@@ -129,7 +140,7 @@ cdef inline void add_scaled(
 
 
 def improve(
-    const float[:, :, ::1] features, const float[:, ::1] age_losses,
+    *, const float[:, :, ::1] features, const float[:, ::1] age_losses,
     const float[:, ::1] label_losses, const float[:, ::1] basis, const float[:, ::1] likeness,
     float table_gain, float[:, ::1] age_weights, float[:, ::1] label_weights,
     float[:, :, ::1] state_weights, float[:, :, ::1] table, int32_t[:, :, ::1] choices,

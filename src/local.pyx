@@ -2,10 +2,11 @@
 
 from libc.string cimport memcpy
 
-from arguments cimport Argument, export
-from image cimport Band, Images, as_images, next_band
+from arguments cimport UNSUITABLE, Arguments, Shape, add_axis, bytes_of, export, leading_size
+from image cimport Band, Images, as_images, looks_coloured, next_band
 from local_vectors cimport (
-    LocalVectors, begin_strip, from_layout, next_row, open_local, row_room, strip_width
+    Layout, LocalVectors, begin_strip, from_layout, next_row, open_local, read_layout, row_room,
+    strip_width
 )
 from scratch cimport Scratch, release, take_floats
 
@@ -13,18 +14,18 @@ cdef enum:
     CACHE_BYTES = 8000000  # about what one thread can count on in the last-level cache
 
 
-cdef int fill_rows(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+cdef int fill_rows(const Arguments* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
     """Fill the pixel rows start..stop of the output, (N, H, W, dims)."""
-    cdef Images images = as_images(arguments)
-    cdef LocalVectors local = from_layout(arguments + 2)
-    cdef float* out = <float*>arguments[1].data
+    cdef Images images = as_images(&arguments.source)
+    cdef LocalVectors local = from_layout(<Layout*>arguments.settings)
+    cdef float* out = <float*>arguments.out.data
     cdef Py_ssize_t strip = strip_width(images.width), dims = local.dims, left, columns, y
     cdef Py_ssize_t unwritten
     cdef Scratch scratch = Scratch(NULL)
     cdef Band band
     cdef float* row
     cdef float* target
-    local.rings.far_target = arguments[1].size * sizeof(float) > CACHE_BYTES
+    local.rings.far_target = arguments.out.size * sizeof(float) > CACHE_BYTES
     try:
         open_local(&local, &scratch, &images, strip)
         row = take_floats(&scratch, row_room(&local, strip))
@@ -50,4 +51,17 @@ cdef int fill_rows(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop)
     return 0
 
 
-vectors = export(fill_rows)
+cdef Py_ssize_t measure(const Arguments* arguments, Shape* shape) noexcept nogil:
+    if looks_coloured(&arguments.source):
+        return UNSUITABLE
+    add_axis(shape, (<Layout*>arguments.settings).dims)
+    return leading_size(shape, 2)
+
+
+cdef bytes read_settings(given):
+    cdef Layout layout
+    read_layout(given, &layout)
+    return bytes_of(&layout, sizeof(layout))
+
+
+vectors = export(read_settings, measure, fill_rows)

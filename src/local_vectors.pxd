@@ -3,13 +3,25 @@
 
 from libc.stdint cimport int32_t
 
-from arguments cimport Argument
+from arguments cimport data_of
 from gradients cimport Gradients, allocate_gradients, filter_columns, sum_votes, vote
 from image cimport Images
 from rings cimport Rings, allocate_rings, sample_rings
 from scratch cimport Scratch
 from simd cimport LANES, padded
 from window cimport STRIP_COLUMNS, Window, open_window, place_window, slide
+
+# The fields of `RingLayout` or of `GradientLayout` in kernels/_local.py.
+cdef struct Layout:
+    bint is_rings
+    Py_ssize_t dims
+    Py_ssize_t reach
+    const int32_t* corners
+    const float* weights
+    Py_ssize_t block
+    Py_ssize_t taps
+    const float* smoothing
+    const float* derivative
 
 cdef struct LocalVectors:
     Py_ssize_t dims
@@ -21,22 +33,31 @@ cdef struct LocalVectors:
     Py_ssize_t columns
 
 
-cdef inline LocalVectors from_layout(const Argument* layout) noexcept nogil:
-    """Unpack the five fields of a `Layout` of `kernels/_local.py`."""
-    cdef LocalVectors local
-    cdef Py_ssize_t size = layout[2].whole
-    local.is_rings, local.dims = layout[0].whole, layout[1].whole
-    local.stride = local.dims
-    if local.is_rings:
-        local.rings.points, local.rings.reach = local.dims, size
-        local.rings.far_target = False
-        local.rings.corners = <int32_t*>layout[3].data
-        local.rings.weights = <float*>layout[4].data
+cdef inline int read_layout(object given, Layout* layout) except -1:
+    layout.is_rings, layout.dims = given.is_rings, given.dims
+    if layout.is_rings:
+        layout.reach = given.reach
+        layout.corners = <int32_t*>data_of(given.corners)
+        layout.weights = <float*>data_of(given.weights)
     else:
-        local.gradients.bins, local.gradients.block = local.dims, size
-        local.gradients.taps = layout[3].size
-        local.gradients.smoothing = <float*>layout[3].data
-        local.gradients.derivative = <float*>layout[4].data
+        layout.block, layout.taps = given.block, len(given.smoothing)
+        layout.smoothing = <float*>data_of(given.smoothing)
+        layout.derivative = <float*>data_of(given.derivative)
+    return 0
+
+
+cdef inline LocalVectors from_layout(const Layout* layout) noexcept nogil:
+    cdef LocalVectors local
+    local.is_rings = layout.is_rings
+    local.dims = local.stride = layout.dims
+    if local.is_rings:
+        local.rings.points, local.rings.reach = layout.dims, layout.reach
+        local.rings.corners, local.rings.weights = layout.corners, layout.weights
+        local.rings.far_target = False
+    else:
+        local.gradients.bins, local.gradients.block = layout.dims, layout.block
+        local.gradients.taps = layout.taps
+        local.gradients.smoothing, local.gradients.derivative = layout.smoothing, layout.derivative
     return local
 
 

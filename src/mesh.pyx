@@ -9,7 +9,9 @@ from libc.math cimport isfinite
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
-from arguments cimport Argument, export
+from arguments cimport (
+    UNSUITABLE, Arguments, Shape, add_axis, bytes_of, data_of, drop_axes, export, leading_size
+)
 from scratch cimport Scratch, release, take
 from simd cimport (
     DOUBLE_LANES, load_doubles, prefetch, sqrt_doubles, store_doubles, transpose_doubles, vdouble
@@ -23,6 +25,11 @@ cdef struct Mesh:
     Py_ssize_t size  # coordinates in a frame
     Py_ssize_t count
     const int32_t* triangles
+
+cdef struct Settings:
+    Mesh mesh
+    const Py_ssize_t* patch_edges  # or NULL
+    Py_ssize_t patches
 
 
 cdef inline vdouble area(const vdouble* a, const vdouble* b, const vdouble* c) noexcept nogil:
@@ -106,16 +113,17 @@ cdef void areas_of_frame(
         first += count
 
 
-cdef int fill_frames(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+cdef int fill_frames(const Arguments* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
     """Write the areas in the frames start..stop. Refuse vertices that are not finite.
 
     With patch edges, write the total area of each run of triangles between two edges.
     """
-    cdef const double* vertices = <double*>arguments[0].data
-    cdef double* out = <double*>arguments[1].data
-    cdef Mesh mesh = Mesh(3 * arguments[0].rows, arguments[2].rows, <int32_t*>arguments[2].data)
-    cdef const Py_ssize_t* patch_edges = <Py_ssize_t*>arguments[3].data
-    cdef Py_ssize_t width = arguments[1].columns
+    cdef const Settings* settings = <Settings*>arguments.settings
+    cdef const double* vertices = <double*>arguments.source.data
+    cdef double* out = <double*>arguments.out.data
+    cdef Mesh mesh = settings.mesh
+    cdef const Py_ssize_t* patch_edges = settings.patch_edges
+    cdef Py_ssize_t width = arguments.out.columns
     cdef bint by_patch = patch_edges != NULL, finite = True
     cdef bint across_frames = (
         stop - start >= DOUBLE_LANES
@@ -153,4 +161,27 @@ cdef int fill_frames(const Argument* arguments, Py_ssize_t start, Py_ssize_t sto
     return not finite
 
 
-areas = export(fill_frames)
+cdef Py_ssize_t measure(const Arguments* arguments, Shape* shape) noexcept nogil:
+    cdef const Settings* settings = <Settings*>arguments.settings
+    if arguments.source.columns != 3 or 3 * arguments.source.rows != settings.mesh.size:
+        return UNSUITABLE
+    drop_axes(shape, 2)
+    add_axis(shape, settings.patches if settings.patch_edges else settings.mesh.count)
+    return leading_size(shape, 1)
+
+
+cdef bytes read_settings(given):
+    cdef Py_ssize_t vertices = given.vertices
+    cdef Settings settings = Settings(
+        mesh=Mesh(
+            size=3 * vertices,
+            count=len(given.triangles),
+            triangles=<int32_t*>data_of(given.triangles),
+        ),
+        patch_edges=<Py_ssize_t*>data_of(given.patch_edges),
+        patches=0 if given.patch_edges is None else len(given.patch_edges) - 1,
+    )
+    return bytes_of(&settings, sizeof(settings))
+
+
+areas = export(read_settings, measure, fill_frames)

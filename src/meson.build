@@ -1,22 +1,17 @@
 cc = meson.get_compiler('c')
 if not cc.compiles('typedef float v __attribute__((vector_size(16)));', name: 'vector types')
-  error('The kernels need GCC or Clang (on Windows: clang-cl or MinGW)')
+  error('The kernels need GCC or Clang (on Windows: clang-cl)')
 endif
 
 package = 'faceage_core._native'
 module = {'subdir': 'faceage_core/_native', 'install': true, 'limited_api': '3.11'}
 
-numpy = declare_dependency(
-  compile_args: [
-    '-I' + run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true).stdout().strip(),
-    '-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION',
-  ],
-)
+cython = meson.get_compiler('cython').cmd_array()
 
 # Cython's memoryview support is compiled once, not into every module.
 runtime = custom_target(
   output: 'cython_runtime.c',
-  command: [meson.get_compiler('cython').cmd_array(), '-3', '--generate-shared=@OUTPUT@'],
+  command: [cython, '-3', '--generate-shared=@OUTPUT@'],
 )
 py.extension_module('cython_runtime', runtime, kwargs: module)
 
@@ -30,11 +25,14 @@ cython_args = [
 
 # Neither flag changes a result; both let loops with square roots and comparisons vectorise.
 c_args = ['-fno-math-errno', '-fno-trapping-math']
+if host_machine.system() == 'windows' and cc.get_id() == 'gcc'
+  c_args += '-Wa,-muse-unaligned-vector-move'  # MinGW's GCC aligns its stack to 16 bytes only
+endif
 # Kernels pass constants to inline functions so that loops unroll, which needs them really inlined.
 always_inline = ['-DCYTHON_INLINE=inline __attribute__((always_inline))']
 
 levels = {'baseline': []}
-if host_machine.cpu_family() == 'x86_64'
+if host_machine.cpu_family() == 'x86_64' and not get_option('baseline_only')
   levels += {
     'x86_64_v3': ['-march=x86-64-v3'],
     'x86_64_v4': ['-march=x86-64-v4', '-mprefer-vector-width=512'],
@@ -52,6 +50,7 @@ families = {
   'encode': fused_multiply_add,
   'latent': fused_multiply_add,
   'lbp': same_codes,
+  'lbp_skimage': ['-ffp-contract=off'],
   'local': fused_multiply_add + ['-funroll-loops'],
   'mesh': fused_multiply_add,
   'mixture': fused_multiply_add,
@@ -60,30 +59,38 @@ families = {
   'volumes': same_codes,
 }
 
-py.extension_module('cpu', 'cpu.pyx', kwargs: module)
+py.extension_module(
+  'cpu',
+  'cpu.pyx',
+  c_args: '-DBUILT_ALL_LEVELS=' + (levels.keys().length() > 1).to_int().to_string(),
+  kwargs: module,
+)
 py.extension_module(
   'calls',
   'calls.pyx',
   cython_args: cython_args + ['-I' + meson.project_source_root()],
-  dependencies: numpy,
   kwargs: module,
 )
 
-foreach level, level_args : levels
-  foreach family, family_args : families
+foreach family, family_args : families
+  # Cython translates a family once. Each level's module is that C under another name.
+  source = custom_target(
+    input: family + '.pyx',
+    output: family + '.c',
+    depfile: family + '.c.dep',
+    command: [
+      cython, '-3', '--fast-fail', '--depfile', cython_args,
+      '--module-name', package + '.' + family, '@INPUT@', '-o', '@OUTPUT@',
+    ],
+  )
+  gcc_does_better = family == 'local' and cc.get_id() == 'gcc'
+  foreach level, level_args : levels
     name = family + '_' + level
-    flags = []
-    gcc_does_better = family == 'local' and cc.get_id() == 'gcc'
+    flags = ['-DPyInit_@0@=PyInit_@1@'.format(family, name)]
     foreach flag : c_args + level_args + family_args + (gcc_does_better ? [] : always_inline)
       is_wrapped = cc.get_argument_syntax() == 'msvc' and not flag.startswith('-D')
       flags += is_wrapped ? '/clang:' + flag : flag
     endforeach
-    py.extension_module(
-      name,
-      family + '.pyx',
-      cython_args: cython_args + ['--module-name', package + '.' + name],
-      c_args: flags,
-      kwargs: module,
-    )
+    py.extension_module(name, source, c_args: flags, kwargs: module)
   endforeach
 endforeach

@@ -2,9 +2,10 @@
 
 from libc.math cimport M_PI, sqrt
 
-from arguments cimport Argument, export
+from arguments cimport Arguments, bytes_of, export
 from clouds cimport (
-    Cloud, Descent, Mapping, cloud_of, descent_of, describe, first_mapping, step, write_out
+    Cloud, Descent, Fit, Mapping, Matching, Sets, cloud_of, describe, first_mapping, in_users_units,
+    measure_fits, points_of, read_matching, step
 )
 from scratch cimport Scratch, release, take, take_floats
 from simd cimport (
@@ -14,6 +15,11 @@ from simd cimport (
 cdef float HALF_LOG2_E = 0.7213475204
 cdef float LEAST_VARIANCE = 0.01  # of the cloud's; it is added to each component's
 cdef float TINY = 1e-30
+
+cdef struct Settings:
+    Matching matching
+    Py_ssize_t components
+    Py_ssize_t rounds
 
 cdef struct Planes:
     vfloat* x
@@ -176,37 +182,50 @@ cdef double mean_density(
     return mass / scores.count
 
 
-cdef int run_fits(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
-    """A row of the output is the two scales, the two shifts and the mean density."""
-    cdef Descent descent = descent_of(arguments)
+cdef int run_fits(const Arguments* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    """Write the fits start..stop, each with its mean density as the score."""
+    cdef const Settings* settings = <Settings*>arguments.settings
+    cdef Descent descent = settings.matching.descent
+    cdef Sets points = points_of(arguments)
+    cdef Fit* fits = <Fit*>arguments.out.data
     cdef Cloud own, others
     cdef Scratch scratch = Scratch(NULL)
     cdef Mapping mapping, gradient
     cdef Planes scores
     cdef Component* mixture
-    cdef double* out
-    cdef Py_ssize_t size = arguments[7].whole, rounds = arguments[8].whole, i, epoch
+    cdef Py_ssize_t size = settings.components, i, epoch
     for i in range(start, stop):
-        own, others = cloud_of(arguments, i, False), cloud_of(arguments, i, True)
-        mapping, out = first_mapping(&others), <double*>arguments[1].data + 5 * i
+        own, others = cloud_of(&points, i), cloud_of(&settings.matching.templates, i)
+        mapping = first_mapping(&others)
         try:
-            mixture = learn(&others, size, rounds, &scratch)
+            mixture = learn(&others, size, settings.rounds, &scratch)
             fill(&scores, &own, own.spread[0], own.spread[1], &scratch)
             for epoch in range(descent.epochs):
                 mean_density(&scores, mixture, size, &mapping, &gradient)
                 step(&mapping, &gradient, &descent, epoch, &others)
-            out[4] = mean_density(&scores, mixture, size, &mapping, &gradient) / others.unit ** 2
+            fits[i].score = mean_density(&scores, mixture, size, &mapping, &gradient)
         finally:
             release(&scratch)
-        write_out(&mapping, &own, &others, out)
+        fits[i].score /= others.unit ** 2
+        fits[i].mapping = in_users_units(&mapping, &own, &others)
     return 0
 
 
-fit = export(run_fits)
+cdef bytes read_settings(given):
+    cdef Settings settings
+    read_matching(given.matching, &settings.matching)
+    settings.components, settings.rounds = given.components, given.rounds
+    return bytes_of(&settings, sizeof(settings))
 
 
-def components(const double[:, ::1] points, Py_ssize_t rounds, double[:, ::1] out):
-    """Write a row for each component: its weight, its mean and its covariance."""
+fit = export(read_settings, measure_fits, run_fits)
+
+
+def fit_components(
+    *, const double[:, ::1] points, Py_ssize_t rounds, double[::1] weights, double[:, ::1] means,
+    double[:, :, ::1] covariances,
+):
+    """Fit a mixture to the points, and write it to the last three arguments."""
     cdef Scratch scratch = Scratch(NULL)
     cdef Cloud cloud
     cdef Component* own
@@ -216,12 +235,13 @@ def components(const double[:, ::1] points, Py_ssize_t rounds, double[:, ::1] ou
         cloud = describe(&points[0, 0], points.shape[0])
         square = cloud.unit ** 2
         try:
-            own = learn(&cloud, out.shape[0], rounds, &scratch)
-            for k in range(out.shape[0]):
-                out[k, 0] = own[k].weight
-                out[k, 1] = cloud.mean[0] + cloud.unit * own[k].x
-                out[k, 2] = cloud.mean[1] + cloud.unit * own[k].y
-                out[k, 3], out[k, 6] = square * own[k].xx, square * own[k].yy
-                out[k, 4] = out[k, 5] = square * own[k].xy
+            own = learn(&cloud, weights.shape[0], rounds, &scratch)
+            for k in range(weights.shape[0]):
+                weights[k] = own[k].weight
+                means[k, 0] = cloud.mean[0] + cloud.unit * own[k].x
+                means[k, 1] = cloud.mean[1] + cloud.unit * own[k].y
+                covariances[k, 0, 0] = square * own[k].xx
+                covariances[k, 1, 1] = square * own[k].yy
+                covariances[k, 0, 1] = covariances[k, 1, 0] = square * own[k].xy
         finally:
             release(&scratch)

@@ -5,7 +5,7 @@ A long signal goes in pieces that stay in the cache, and overlap by the smoother
 
 from libc.string cimport memcpy
 
-from arguments cimport Argument, export
+from arguments cimport Arguments, Shape, export, leading_size
 from simd cimport (
     DOUBLE_LANES, load_doubles, max_doubles, min_doubles, store_doubles, transpose_doubles, vdouble
 )
@@ -105,10 +105,10 @@ cdef void smooth_pieces(const Piece* pieces, Py_ssize_t count, Py_ssize_t n) noe
         )
 
 
-cdef int smooth_rows(const Argument* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
-    cdef const double* values = <double*>arguments[0].data
-    cdef double* out = <double*>arguments[1].data
-    cdef Py_ssize_t length = arguments[0].columns, n = min(length, PIECE), count = 0
+cdef int smooth_rows(const Arguments* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    cdef const double* values = <double*>arguments.source.data
+    cdef double* out = <double*>arguments.out.data
+    cdef Py_ssize_t length = arguments.source.columns, n = min(length, PIECE), count = 0
     cdef Py_ssize_t row, done, first, end
     cdef Piece pieces[DOUBLE_LANES]
     if length < 3:
@@ -129,4 +129,12 @@ cdef int smooth_rows(const Argument* arguments, Py_ssize_t start, Py_ssize_t sto
     return 0
 
 
-smooth = export(smooth_rows)
+cdef Py_ssize_t measure(const Arguments* arguments, Shape* shape) noexcept nogil:
+    return leading_size(shape, 1)
+
+
+cdef bytes read_nothing(given):
+    return b""
+
+
+smooth = export(read_nothing, measure, smooth_rows)

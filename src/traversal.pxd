@@ -3,7 +3,7 @@
 
 from libc.stdint cimport int32_t
 
-from arguments cimport Argument
+from arguments cimport Array, array_of, data_of
 from scratch cimport Scratch, take_floats
 from simd cimport (
     LANES, first_lane, load, padded, power_of_two, splat, store, sum_each, transpose_matrix,
@@ -41,12 +41,19 @@ cdef struct Spreader:
     vfloat* leaves
 
 
-cdef inline Trees from_tables(const Argument* tables) noexcept nogil:
-    """Unpack the four of `PCATree.tables`."""
-    return Trees(
-        count=tables[2].planes, codes=tables[0].whole, dims=tables[1].whole, nodes=tables[2].rows,
-        stride=tables[2].columns, directions=<float*>tables[2].data, splits=<Split*>tables[3].data,
+cdef inline int read_trees(object tree, Trees* trees) except -1:
+    """Point at the tables of a `PCATree`."""
+    cdef Array directions = array_of(tree._direction_table, NULL)
+    trees[0] = Trees(
+        count=directions.planes,
+        codes=tree.n_codes,
+        dims=tree.dims,
+        nodes=directions.rows,
+        stride=directions.columns,
+        directions=<float*>directions.data,
+        splits=<Split*>data_of(tree._split_table),
     )
+    return 0
 
 
 cdef inline void step_down(

@@ -177,10 +177,10 @@ def moments_length(Py_ssize_t dims):
 
 
 def grow(
-    const float[:, :, ::1] vectors, int32_t[:, ::1] order, int64_t[:, :, ::1] ranges,
-    float[:, :, ::1] directions, float[:, ::1] thresholds, float[:, :, ::1] means,
-    float[:, :, ::1] deviations, int depth, int levels, double[:, ::1] moments,
-    double[:, ::1] child_moments, Py_ssize_t start, Py_ssize_t stop,
+    Py_ssize_t start, Py_ssize_t stop, *, const float[:, :, ::1] vectors, int32_t[:, ::1] order,
+    int64_t[:, :, ::1] ranges, float[:, :, ::1] directions, float[:, ::1] thresholds,
+    float[:, :, ::1] means, float[:, :, ::1] deviations, int depth, int levels,
+    double[:, ::1] moments, double[:, ::1] child_moments,
 ):
     """Grow `levels` levels from the nodes start..stop at `depth`, numbered through all trees.
 

@@ -1,18 +1,18 @@
 """Validation of arguments. The compiled code trusts whatever passes here."""
 
 import operator
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core._base import dispatch
-from faceage_core._native.calls import call
 
 # Kernels add up squares in single precision, which must not overflow.
 LARGEST_VALUE = 1e15
 
-_INTEGER_PIXELS = (np.dtype(np.uint8), np.dtype(np.uint16))
+_BYTE = np.dtype(np.uint8)
+_INTEGER_PIXELS = (_BYTE, np.dtype(np.uint16))
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
@@ -48,8 +48,9 @@ def indices(name: str, values: ArrayLike, least: int, most: int) -> NDArray[np.i
     array = np.asarray(values)
     if array.size and array.dtype.kind not in "iu":
         raise ValueError(f"{name} must hold whole numbers, not {array.dtype}")
-    out, lowest = np.empty(array.shape, np.int32), 0 if array.dtype.kind == "u" else least
-    if call(dispatch.bounds.indices, (packed(array, np.int64), out, lowest, most), 0, array.size):
+    out = np.empty(array.shape, np.int32)
+    lowest = max(least, 0) if array.dtype.kind == "u" else least  # the largest wrap around
+    if not dispatch.bounds.narrow_indices(packed(array, np.int64), out, lowest, most):
         worst = array.min() if array.min() < least else array.max()
         raise ValueError(f"index {worst} in {name} is out of range {least} to {most}")
     return out
@@ -60,16 +61,29 @@ def finite_array(
 ) -> NDArray[Any]:
     array = real_array(name, values)
     # Doubles are narrowed only after the check, since they might overflow.
-    array = packed(array, np.float64 if array.dtype.itemsize > 4 else dtype)
-    if call(dispatch.bounds.floats, (array, float(largest)), 0, array.size):
+    checked_type = np.float64 if array.itemsize > 4 else dtype
+    array = packed(array, checked_type)
+    if dispatch.bounds.exceeds(array, largest):
         worst = array.flat[np.abs(array).argmax()]
         found = "NaN" if np.isnan(worst) else f"{worst:g}"
         raise ValueError(f"{name} must be finite and within ±{largest:g}, but hold {found}")
-    return array.astype(dtype, copy=False)
+    return array if checked_type is dtype else array.astype(dtype)
+
+
+def _is_plain_grey_image(images: Any) -> TypeGuard[NDArray[np.uint8]]:
+    """The commonest input needs no more checks; on a small image they would count."""
+    return (
+        type(images) is np.ndarray
+        and images.dtype is _BYTE
+        and images.ndim == 2
+        and images.flags.c_contiguous
+    )
 
 
 def grey_images(images: ArrayLike) -> NDArray[Any]:
     """Return packed (H, W) or (N, H, W) pixels of type uint8, uint16, float32 or float64."""
+    if _is_plain_grey_image(images):
+        return images
     array = real_array("images", images)
     shape = array.shape
     if len(shape) != 2 and (len(shape) != 3 or 0 < shape[2] <= 4):

@@ -19,8 +19,21 @@ if CPU_LEVEL not in CPU_LEVELS:
     raise ValueError(f"FACEAGE_CPU is {CPU_LEVEL!r}, but this machine runs {', '.join(CPU_LEVELS)}")
 
 FAMILIES = (
-    *("bif", "bounds", "chain", "closest", "density", "encode", "latent"),
-    *("lbp", "local", "mesh", "mixture", "smooth", "tree_fit", "volumes"),
+    "bif",
+    "bounds",
+    "chain",
+    "closest",
+    "density",
+    "encode",
+    "latent",
+    "lbp",
+    "lbp_skimage",
+    "local",
+    "mesh",
+    "mixture",
+    "smooth",
+    "tree_fit",
+    "volumes",
 )
 
 
@@ -37,6 +50,7 @@ if TYPE_CHECKING:  # all levels have the baseline's interface
     from faceage_core._native import encode_baseline as encode
     from faceage_core._native import latent_baseline as latent
     from faceage_core._native import lbp_baseline as lbp
+    from faceage_core._native import lbp_skimage_baseline as lbp_skimage
     from faceage_core._native import local_baseline as local
     from faceage_core._native import mesh_baseline as mesh
     from faceage_core._native import mixture_baseline as mixture
@@ -63,6 +77,7 @@ __all__ = [
     "encode",
     "latent",
     "lbp",
+    "lbp_skimage",
     "local",
     "mesh",
     "mixture",

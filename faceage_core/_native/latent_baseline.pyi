@@ -2,16 +2,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 def infer(
+    start: int,
+    stop: int,
+    *,
     ages: NDArray[np.float32],
     labels: NDArray[np.float32],
     states: NDArray[np.float32],
     table: NDArray[np.float32],
     choices: NDArray[np.int32],
     best: NDArray[np.float32],
-    start: int,
-    stop: int,
 ) -> None: ...
 def improve(
+    *,
     features: NDArray[np.float32],
     age_losses: NDArray[np.float32],
     label_losses: NDArray[np.float32],

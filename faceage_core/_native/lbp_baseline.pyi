@@ -1,3 +1,2 @@
 # Entries for `calls`.
-labels: object
-histograms: object
+patterns: object

@@ -3,4 +3,11 @@ from numpy.typing import NDArray
 
 fit: object  # an entry for `calls`
 
-def components(points: NDArray[np.float64], rounds: int, out: NDArray[np.float64]) -> None: ...
+def fit_components(
+    *,
+    points: NDArray[np.float64],
+    rounds: int,
+    weights: NDArray[np.float64],
+    means: NDArray[np.float64],
+    covariances: NDArray[np.float64],
+) -> None: ...

@@ -3,6 +3,9 @@ from numpy.typing import NDArray
 
 def moments_length(dims: int) -> int: ...
 def grow(
+    start: int,
+    stop: int,
+    *,
     vectors: NDArray[np.float32],
     order: NDArray[np.int32],
     ranges: NDArray[np.int64],
@@ -14,6 +17,4 @@ def grow(
     levels: int,
     moments: NDArray[np.float64] | None,
     child_moments: NDArray[np.float64] | None,
-    start: int,
-    stop: int,
 ) -> None: ...

@@ -12,7 +12,7 @@ from faceage_core._base.dispatch import (  # first: it explains a missing build
 # isort: split
 from faceage_core.kernels._bif import bif, bif_cells
 from faceage_core.kernels._chain import chain_marginals
-from faceage_core.kernels._density import Densities
+from faceage_core.kernels._density import Climb, Densities
 from faceage_core.kernels._dual import JointDual, JointWeights
 from faceage_core.kernels._encode import tree_codes, tree_histograms, tree_weights
 from faceage_core.kernels._gaze_fits import (
@@ -24,7 +24,7 @@ from faceage_core.kernels._gaze_fits import (
     mixture_fit,
 )
 from faceage_core.kernels._latent import JointChoice, joint_inference
-from faceage_core.kernels._lbp import lbp, lbp_histograms
+from faceage_core.kernels._lbp import lbp, lbp_histograms, local_binary_pattern
 from faceage_core.kernels._local import (
     Gradients,
     Rings,
@@ -41,6 +41,7 @@ from faceage_core.kernels._volumes import lbp_top, vlbp
 __all__ = [
     "CPU_LEVEL",
     "CPU_LEVELS",
+    "Climb",
     "ClosestFit",
     "Densities",
     "Gradients",
@@ -62,6 +63,7 @@ __all__ = [
     "lbp",
     "lbp_histograms",
     "lbp_top",
+    "local_binary_pattern",
     "local_vectors",
     "mixture_fit",
     "orientation_histograms",

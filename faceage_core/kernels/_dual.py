@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from faceage_core._base import dispatch
 from faceage_core._base.checks import finite_array, indices, real_number, whole_number
-from faceage_core.kernels._latent import NEVER, check_table_size, to_whole_vectors
+from faceage_core.kernels._latent import NEVER, check_table_size
+from faceage_core.kernels._vectors import to_whole_vectors
 
 _HELD_CHOICES = 24  # that a sample's dual weight is spread over
 
@@ -56,14 +57,16 @@ class JointDual:
 
     References
     ----------
-    .. [1] Alnajar, PhD thesis, University of Amsterdam, 2016, chapter 3.
+    .. [1] F. Alnajar, "Automatic age and gaze estimation under uncontrolled conditions", PhD
+       thesis, University of Amsterdam, 2016, chapter 3.
 
     Examples
     --------
-    Two samples of one region, whose feature tells the two ages apart:
-
+    >>> import numpy as np
+    >>> from faceage_core import kernels
+    >>> features = [[[1.0]], [[-1.0]]]  # two samples, whose one feature tells their ages apart
     >>> dual = kernels.JointDual(
-    ...     [[[1.0]], [[-1.0]]], ages=[0, 1], labels=[0, 0], states=[0, 0],
+    ...     features, ages=[0, 1], labels=[0, 0], states=[0, 0],
     ...     age_losses=1 - np.eye(2), label_losses=np.zeros((2, 1)), basis=np.eye(2),
     ...     n_states=1, C=10, table_gain=0,
     ... )

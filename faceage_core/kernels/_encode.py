@@ -1,7 +1,6 @@
 """Encoding with a fitted PCA tree."""
 
-import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,30 +8,18 @@ from numpy.typing import ArrayLike, NDArray
 from faceage_core._base import dispatch
 from faceage_core._base.checks import finite_array, grey_images, grid_shape
 from faceage_core.kernels._calls import execute
-from faceage_core.kernels._local import Gradients, Rings
+from faceage_core.kernels._local import GradientLayout, Gradients, RingLayout, Rings, layout_of
 from faceage_core.kernels._tree import PCATree
 
 _DEFAULT_RINGS = Rings()
 
 
-def _check_tree(tree: PCATree, dims: int, grid: tuple[int, ...] = ()) -> None:
-    if not isinstance(tree, PCATree):
-        raise ValueError(f"tree must be a PCATree from fit_tree, not {type(tree).__name__}")
-    if tree.dims != dims:
-        raise ValueError(f"the tree encodes vectors of length {tree.dims}, but these have {dims}")
-    if tree.batch_shape not in ((), grid):
-        wanted = f"one tree or one for each cell of the grid {grid}" if grid else "a single tree"
-        raise ValueError(f"this needs {wanted}, not a batch of shape {tree.batch_shape}")
-
-
-def _vectors_for(tree: PCATree, vectors: ArrayLike) -> NDArray[Any]:
-    data = finite_array("vectors", vectors, np.float32)
-    _check_tree(tree, data.shape[-1])
-    return data
-
-
-def _vector_cost(tree: PCATree, soft: bool) -> float:
-    return (tree.dims + 15) * (tree.n_codes / 100 if soft else tree.n_codes.bit_length() / 25)
+class _HistogramSettings(NamedTuple):
+    tree: PCATree
+    layout: RingLayout | GradientLayout
+    grid_rows: int
+    grid_columns: int
+    soft: bool
 
 
 def tree_codes(
@@ -42,11 +29,45 @@ def tree_codes(
     out: NDArray[np.int32] | None = None,
     workers: int | None = None,
 ) -> NDArray[np.int32]:
-    """Hard encoding: return the leaf that each of the (..., dims) vectors reaches, as (...)."""
-    data = _vectors_for(tree, vectors)
-    count = data.size // tree.dims
-    work = (data.shape[:-1], np.int32, count, count * _vector_cost(tree, False), 1, False)
-    return execute(dispatch.encode.codes, data, tree.tables, work, out, workers)
+    """Hard encoding: return the leaf that each vector reaches.
+
+    Parameters
+    ----------
+    vectors : array_like of shape (..., dims)
+    tree : PCATree
+        A single tree, from `fit_tree`.
+    out : ndarray, optional
+        An array for the result.
+    workers : int, optional
+        Threads; by default as many as help.
+
+    Returns
+    -------
+    ndarray of int32, shape (...)
+
+    References
+    ----------
+    .. [1] F. Alnajar, "Automatic age and gaze estimation under uncontrolled conditions", PhD
+       thesis, University of Amsterdam, 2016, section 2.3.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from faceage_core import kernels
+    >>> tree = kernels.fit_tree(np.arange(8).reshape(8, 1), n_codes=4)
+    >>> kernels.tree_codes([[0.5], [2.5], [9.0]], tree).tolist()
+    [0, 1, 3]
+    """
+    vectors = _vectors_for(tree, vectors)
+    return execute(
+        dispatch.encode.codes,
+        vectors,
+        tree,
+        dtype=np.int32,
+        nanoseconds=vectors.size / tree.dims * _vector_cost(tree, soft=False),
+        out=out,
+        workers=workers,
+    )
 
 
 def tree_weights(
@@ -56,15 +77,49 @@ def tree_weights(
     out: NDArray[np.float32] | None = None,
     workers: int | None = None,
 ) -> NDArray[np.float32]:
-    """Soft encoding: share each of the (..., dims) vectors among all leaves, as (..., n_codes).
+    """Soft encoding: share each vector among all leaves.
 
     Each node divides its weight in the ratio of its two Gaussians' densities at the vector's
-    projection (Alnajar 2016, section 2.4.2). A vector's weights add up to one.
+    projection.
+
+    Parameters
+    ----------
+    vectors : array_like of shape (..., dims)
+    tree : PCATree
+        A single tree, from `fit_tree`.
+    out : ndarray, optional
+        An array for the result.
+    workers : int, optional
+        Threads; by default as many as help.
+
+    Returns
+    -------
+    ndarray of float32, shape (..., n_codes)
+        A vector's weights add up to one.
+
+    References
+    ----------
+    .. [1] F. Alnajar, "Automatic age and gaze estimation under uncontrolled conditions", PhD
+       thesis, University of Amsterdam, 2016, section 2.4.2.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from faceage_core import kernels
+    >>> tree = kernels.fit_tree(np.arange(8).reshape(8, 1), n_codes=2)
+    >>> kernels.tree_weights([[3.5], [7.0]], tree).round(2).tolist()
+    [[0.5, 0.5], [0.0, 1.0]]
     """
-    data = _vectors_for(tree, vectors)
-    count, shape = data.size // tree.dims, (*data.shape[:-1], tree.n_codes)
-    work = (shape, np.float32, count, count * _vector_cost(tree, True), 1, False)
-    return execute(dispatch.encode.weights, data, tree.tables, work, out, workers)
+    vectors = _vectors_for(tree, vectors)
+    return execute(
+        dispatch.encode.weights,
+        vectors,
+        tree,
+        dtype=np.float32,
+        nanoseconds=vectors.size / tree.dims * _vector_cost(tree, soft=True),
+        out=out,
+        workers=workers,
+    )
 
 
 def tree_histograms(
@@ -79,35 +134,81 @@ def tree_histograms(
 ) -> NDArray[np.float32]:
     """Encode the local vector of every pixel and sum the codes in each cell of a grid.
 
-    The result is that of `ring_samples` or `orientation_histograms`, then `tree_weights` or
-    `tree_codes`, then a sum, but neither vectors nor codes are stored. No subtree is pruned.
+    The result is that of `local_vectors`, then `tree_weights` or `tree_codes`, then a sum, but
+    neither vectors nor codes are stored. No subtree is pruned.
 
     Parameters
     ----------
-    images : (H, W) or (N, H, W) grey images
-    tree : one tree, or a batch of shape `grid` with a tree for each cell
-    grid : (rows, columns); cell row i starts at pixel row `i * H // rows`
-    local : the local vectors that the tree was fitted on
-    soft : share each pixel among all codes, or give it to one
-    out, workers : an array for the result, and threads; by default as many as help
+    images : array_like of shape (H, W) or (N, H, W)
+        Grey images.
+    tree : PCATree
+        One tree, or a batch of shape `grid` with a tree for each cell.
+    grid : (int, int)
+        Rows and columns of cells. Cell row i starts at pixel row ``i * H // rows``,
+        and columns likewise.
+    local : Rings or Gradients
+        The local vectors that the tree was fitted on.
+    soft : bool
+        Share each pixel among all codes, or give it to one.
+    out : ndarray, optional
+        An array for the result.
+    workers : int, optional
+        Threads; by default as many as help.
 
     Returns
     -------
-    (..., rows, columns, n_codes); each histogram adds up to its cell's number of pixels.
+    ndarray of float32, shape (..., rows, columns, n_codes)
+        Each histogram adds up to its cell's number of pixels.
+
+    References
+    ----------
+    .. [1] F. Alnajar, "Automatic age and gaze estimation under uncontrolled conditions", PhD
+       thesis, University of Amsterdam, 2016, chapter 2.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from faceage_core import kernels
+    >>> image = np.random.default_rng(0).random((20, 30))
+    >>> tree = kernels.fit_tree(kernels.ring_samples(image).reshape(-1, 25), n_codes=16)
+    >>> histograms = kernels.tree_histograms(image, tree, grid=(2, 3))
+    >>> histograms.shape, round(float(histograms[0, 0].sum()))
+    ((2, 3, 16), 100)
     """
     pixels = grey_images(images)
-    grid = grid_shape(grid, pixels)
-    if not isinstance(local, Rings | Gradients):
-        raise ValueError(f"local must be Rings(...) or Gradients(...), not {local!r}")
-    layout, shape = local.layout(), (*pixels.shape[:-2], *grid, tree.n_codes)
+    rows, columns = grid = grid_shape(grid, pixels)
+    layout = layout_of(local)
     _check_tree(tree, layout.dims, grid)
-    work = (
-        shape,
-        np.float32,
-        math.prod(shape[:-2]),
-        pixels.size * _vector_cost(tree, soft),
-        1,
-        True,
+    return execute(
+        dispatch.encode.histograms,
+        pixels,
+        _HistogramSettings(tree, layout, rows, columns, bool(soft)),
+        dtype=np.float32,
+        nanoseconds=pixels.size * _vector_cost(tree, soft),
+        adds=True,
+        out=out,
+        workers=workers,
     )
-    settings = (*tree.tables, *layout, bool(soft))
-    return execute(dispatch.encode.histograms, pixels, settings, work, out, workers)
+
+
+def _check_tree(tree: PCATree, dims: int, grid: tuple[int, ...] = ()) -> None:
+    if not isinstance(tree, PCATree):
+        raise ValueError(f"tree must be a PCATree from fit_tree, not {type(tree).__name__}")
+    if tree.dims != dims:
+        raise ValueError(f"the tree encodes vectors of length {tree.dims}, but these have {dims}")
+    if tree.batch_shape not in ((), grid):
+        wanted = f"one tree or one for each cell of the grid {grid}" if grid else "a single tree"
+        raise ValueError(f"this needs {wanted}, not a batch of shape {tree.batch_shape}")
+
+
+def _vectors_for(tree: PCATree, vectors: ArrayLike) -> NDArray[Any]:
+    checked = finite_array("vectors", vectors, np.float32)
+    _check_tree(tree, checked.shape[-1])
+    return checked
+
+
+def _vector_cost(tree: PCATree, soft: bool) -> float:
+    """In nanoseconds. A soft descent visits every node, and a hard one a node on each level."""
+    if soft:
+        return (tree.dims + 15) * tree.n_codes / 100
+    return (tree.dims + 15) * tree.n_codes.bit_length() / 25

@@ -12,11 +12,20 @@ from faceage_core.kernels._calls import execute
 
 PointSets = ArrayLike | Sequence[ArrayLike]
 
+_MOST_NEIGHBOURS = _MOST_COMPONENTS = 1024
+_MOST_ROUNDS = 100_000
+# The columns of the kernels' output, which is `Fit` in src/clouds.pxd.
+_SCALE, _SHIFT, _SCORE = slice(0, 2), slice(2, 4), 4
+
 
 class ClosestFit(NamedTuple):
-    """The mapping `points * scale + shift`, and the mean distance to the K closest that it leaves.
+    """The mapping ``points * scale + shift`` that `k_closest_fit` finds.
 
-    `scale` and `shift` are (2,) and `distance` is a scalar; a batch adds a leading axis to each.
+    Attributes
+    ----------
+    scale, shift : ndarray of shape (2,) or (fits, 2)
+    distance : float, or ndarray of shape (fits,)
+        The mean distance from the mapped points to their K closest templates.
     """
 
     scale: NDArray[np.float64]
@@ -25,7 +34,14 @@ class ClosestFit(NamedTuple):
 
 
 class MixtureFit(NamedTuple):
-    """Like `ClosestFit`, with the mixture's mean density at the mapped points."""
+    """The mapping ``points * scale + shift`` that `mixture_fit` finds.
+
+    Attributes
+    ----------
+    scale, shift : ndarray of shape (2,) or (fits, 2)
+    density : float, or ndarray of shape (fits,)
+        The mixture's mean density at the mapped points.
+    """
 
     scale: NDArray[np.float64]
     shift: NDArray[np.float64]
@@ -33,27 +49,49 @@ class MixtureFit(NamedTuple):
 
 
 class Mixture(NamedTuple):
-    """(components,) weights, (components, 2) means and (components, 2, 2) covariances."""
+    """The Gaussians that `gaussian_mixture` finds.
+
+    Attributes
+    ----------
+    weights : ndarray of shape (components,)
+    means : ndarray of shape (components, 2)
+    covariances : ndarray of shape (components, 2, 2)
+    """
 
     weights: NDArray[np.float64]
     means: NDArray[np.float64]
     covariances: NDArray[np.float64]
 
 
-def _joined(name: str, sets: Any) -> tuple[NDArray[np.float64], list[int], bool]:
-    """Return all points in one array, the size of each set, and whether the sets were a batch."""
-    if isinstance(sets, list | tuple) and sets and np.ndim(sets[0]) == 2:
-        arrays = [np.asarray(points) for points in sets]
-        for index, points in enumerate(arrays):
-            if points.shape[1:] != (2,):
-                raise ValueError(f"{name}[{index}] must have shape (n, 2), not {points.shape}")
-        return finite_array(name, np.concatenate(arrays), np.float64), list(map(len, arrays)), True
-    array = finite_array(name, sets, np.float64)
-    if array.ndim not in (2, 3) or array.shape[-1] != 2:
-        raise ValueError(f"{name} must have shape (n, 2) or (fits, n, 2), not {array.shape}")
-    if array.ndim == 2:
-        return array, [len(array)], False
-    return array, [array.shape[1]] * len(array), True
+class _Sets(NamedTuple):
+    """One set of points, or a batch of them."""
+
+    coordinates: NDArray[np.float64]  # (n, 2) or (sets, n, 2)
+    sizes: list[int]
+    is_batch: bool
+    edges: NDArray[np.intp] | None  # where a list's sets begin and end in (n, 2)
+
+
+class _Matching(NamedTuple):
+    """The settings that both fits have."""
+
+    point_edges: NDArray[np.intp] | None
+    templates: NDArray[np.float64]
+    template_edges: NDArray[np.intp] | None
+    epochs: int
+    learning_rate: float
+    min_spread: float
+
+
+class _ClosestSettings(NamedTuple):
+    matching: _Matching
+    k: int
+
+
+class _MixtureSettings(NamedTuple):
+    matching: _Matching
+    components: int
+    rounds: int
 
 
 def k_closest_fit(
@@ -66,7 +104,7 @@ def k_closest_fit(
     min_spread: float = 0.9,
     workers: int | None = None,
 ) -> ClosestFit:
-    """Fit a scale and shift for each axis that bring points near templates (Alnajar 2016, 7.2.2).
+    """Fit a scale and shift for each axis that bring points near templates.
 
     The fit starts by matching mean and spread, then descends the gradient of the mean distance
     from each point to its `k` closest templates. Along an axis on which the points do not vary,
@@ -74,16 +112,45 @@ def k_closest_fit(
 
     Parameters
     ----------
-    points : (n, 2) in any units; for a batch, (fits, n, 2) or a list of sets of any sizes
-    templates : (m, 2), other people's gaze points; or a batch like `points`
-    k : neighbours of each point
-    epochs : steps of the descent
-    learning_rate : the first step, in units of the templates' spread; it falls linearly to zero
-    min_spread : the least spread of the mapped points, as a share of the templates'
-    workers : threads; by default as many as help
+    points : array_like of shape (n, 2) or (fits, n, 2), or list of (n, 2)
+        In any units. The sets in a list may differ in size.
+    templates : array_like of shape (m, 2) or (fits, m, 2), or list of (m, 2)
+        Other people's gaze points.
+    k : int
+        Neighbours of each point.
+    epochs : int
+        Steps of the descent.
+    learning_rate : float
+        The first step, in units of the templates' spread; it falls linearly to zero.
+    min_spread : float
+        The least spread of the mapped points, as a share of the templates'.
+    workers : int, optional
+        Threads; by default as many as help.
+
+    Returns
+    -------
+    ClosestFit
+
+    References
+    ----------
+    .. [1] F. Alnajar, "Automatic age and gaze estimation under uncontrolled conditions", PhD
+       thesis, University of Amsterdam, 2016, section 7.2.2.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from faceage_core import kernels
+    >>> templates = np.random.default_rng(0).normal((400, 300), 80, (50, 2))
+    >>> fit = kernels.k_closest_fit((templates - (400, 300)) / 100, templates, k=1)
+    >>> fit.scale.round(-1).tolist(), fit.shift.round(-1).tolist()
+    ([100.0, 100.0], [400.0, 300.0])
     """
-    options = (*_descent(epochs, learning_rate, min_spread), whole_number("k", k, 1, 1024))
-    return ClosestFit(*_fit(dispatch.closest.fit, points, templates, "k", options, workers))
+    k = whole_number("k", k, 1, _MOST_NEIGHBOURS)
+    own, others = _sets("points", points), _sets("templates", templates)
+    _check_enough_templates(others, "k", k)
+    matching = _matching(own, others, epochs, learning_rate, min_spread)
+    settings = _ClosestSettings(matching, k)
+    return ClosestFit(*_fit(dispatch.closest.fit, own, others, settings, workers))
 
 
 def mixture_fit(
@@ -97,79 +164,159 @@ def mixture_fit(
     min_spread: float = 0.9,
     workers: int | None = None,
 ) -> MixtureFit:
-    """Fit a scale and shift for each axis that make points likely (Alnajar 2016, 7.2.2).
+    """Fit a scale and shift for each axis that make points likely among templates.
 
-    It models the templates by `gaussian_mixture(templates, components, rounds)`, then climbs the
-    logarithm of the points' mean density, in steps no longer than the learning rate. The rest
-    is as in `k_closest_fit`.
+    It models the templates by `gaussian_mixture`, matches mean and spread, and then climbs the
+    logarithm of the points' mean density.
+
+    Parameters
+    ----------
+    points : array_like of shape (n, 2) or (fits, n, 2), or list of (n, 2)
+        In any units. The sets in a list may differ in size.
+    templates : array_like of shape (m, 2) or (fits, m, 2), or list of (m, 2)
+        Other people's gaze points.
+    components : int
+        Gaussians in the mixture.
+    epochs : int
+        Steps of the climb.
+    rounds : int
+        Of EM, for the mixture.
+    learning_rate : float
+        The longest step, in units of the templates' spread; it falls linearly to zero.
+    min_spread : float
+        The least spread of the mapped points, as a share of the templates'.
+    workers : int, optional
+        Threads; by default as many as help.
+
+    Returns
+    -------
+    MixtureFit
+
+    References
+    ----------
+    .. [1] F. Alnajar, "Automatic age and gaze estimation under uncontrolled conditions", PhD
+       thesis, University of Amsterdam, 2016, section 7.2.2.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from faceage_core import kernels
+    >>> templates = np.repeat([[100, 100], [100, 500], [700, 100], [700, 500]], 5, axis=0)
+    >>> corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> fit = kernels.mixture_fit(corners, templates, components=5)
+    >>> fit.scale.round(-2).tolist(), fit.shift.round(-2).tolist()
+    ([600.0, 400.0], [100.0, 100.0])
     """
-    options = (*_descent(epochs, learning_rate, min_spread), *_mixture(components, rounds))
-    return MixtureFit(
-        *_fit(dispatch.mixture.fit, points, templates, "components", options, workers)
-    )
+    components = whole_number("components", components, 1, _MOST_COMPONENTS)
+    own, others = _sets("points", points), _sets("templates", templates)
+    _check_enough_templates(others, "components", components)
+    matching = _matching(own, others, epochs, learning_rate, min_spread)
+    rounds = whole_number("rounds", rounds, 0, _MOST_ROUNDS)
+    settings = _MixtureSettings(matching, components, rounds)
+    return MixtureFit(*_fit(dispatch.mixture.fit, own, others, settings, workers))
 
 
 def gaussian_mixture(points: ArrayLike, components: int = 7, rounds: int = 20) -> Mixture:
-    """Fit a mixture to (n, 2) points by that many rounds of EM, with nothing left to chance.
+    """Fit a mixture of Gaussians to points in a plane by EM, with nothing left to chance.
 
     The first mean starts at the centre, and each other on the point farthest from those before it.
     A hundredth of the points' variance is added to each component's.
+
+    Parameters
+    ----------
+    points : array_like of shape (n, 2)
+    components : int
+    rounds : int
+        Of EM.
+
+    Returns
+    -------
+    Mixture
+
+    Examples
+    --------
+    >>> from faceage_core import kernels
+    >>> mixture = kernels.gaussian_mixture([[1, 1], [1, 3], [1, 2], [9, 5]], components=2)
+    >>> mixture.weights.round(2).tolist(), mixture.means.round(2).tolist()
+    ([0.75, 0.25], [[1.0, 2.0], [9.0, 5.0]])
     """
-    array, _, is_batch = _joined("points", points)
-    if is_batch or not len(array):
+    sets = _sets("points", points)
+    if sets.is_batch or not len(sets.coordinates):
         raise ValueError("points must be one set of shape (n, 2), and not empty")
-    components, rounds = _mixture(components, rounds)
-    out = np.empty((components, 7))
-    dispatch.mixture.components(array, rounds, out)
-    return Mixture(out[:, 0], out[:, 1:3], out[:, 3:].reshape(-1, 2, 2))
-
-
-def _mixture(components: int, rounds: int) -> tuple[int, int]:
-    return whole_number("components", components, 1, 1024), whole_number(
-        "rounds", rounds, 0, 100_000
+    components = whole_number("components", components, 1, _MOST_COMPONENTS)
+    weights = np.empty(components)
+    means = np.empty((components, 2))
+    covariances = np.empty((components, 2, 2))
+    dispatch.mixture.fit_components(
+        points=sets.coordinates,
+        rounds=whole_number("rounds", rounds, 0, _MOST_ROUNDS),
+        weights=weights,
+        means=means,
+        covariances=covariances,
     )
+    return Mixture(weights, means, covariances)
 
 
-def _descent(epochs: int, learning_rate: float, min_spread: float) -> tuple[int, float, float]:
-    return (
-        whole_number("epochs", epochs, 0, 100_000),
-        real_number("learning_rate", learning_rate, 0, 100),
-        real_number("min_spread", min_spread, 0, 100),
+def _sets(name: str, given: Any) -> _Sets:
+    if isinstance(given, list | tuple) and given and np.ndim(given[0]) == 2:
+        arrays = [np.asarray(points) for points in given]
+        for index, points in enumerate(arrays):
+            if points.shape[1:] != (2,):
+                raise ValueError(f"{name}[{index}] must have shape (n, 2), not {points.shape}")
+        joined = finite_array(name, np.concatenate(arrays), np.float64)
+        sizes = [len(points) for points in arrays]
+        return _Sets(joined, sizes, is_batch=True, edges=np.cumsum([0, *sizes], dtype=np.intp))
+
+    array = finite_array(name, given, np.float64)
+    if array.ndim not in (2, 3) or array.shape[-1] != 2:
+        raise ValueError(f"{name} must have shape (n, 2) or (fits, n, 2), not {array.shape}")
+    is_batch = array.ndim == 3
+    sizes = [array.shape[1]] * len(array) if is_batch else [len(array)]
+    return _Sets(array, sizes, is_batch, None)
+
+
+def _check_enough_templates(templates: _Sets, option: str, needed: int) -> None:
+    if templates.sizes and min(templates.sizes) < needed:
+        fewest = min(templates.sizes)
+        raise ValueError(f"{option} is {needed}, but a set has only {fewest} templates")
+
+
+def _matching(
+    points: _Sets, templates: _Sets, epochs: int, learning_rate: float, min_spread: float
+) -> _Matching:
+    if points.is_batch and templates.is_batch and len(points.sizes) != len(templates.sizes):
+        raise ValueError(
+            f"{len(points.sizes)} sets of points, but {len(templates.sizes)} of templates"
+        )
+    if 0 in points.sizes:
+        raise ValueError(f"set {points.sizes.index(0)} of the points is empty")
+    epochs = whole_number("epochs", epochs, 0, _MOST_ROUNDS)
+    learning_rate = real_number("learning_rate", learning_rate, 0, 100)
+    min_spread = real_number("min_spread", min_spread, 0, 100)
+    return _Matching(
+        points.edges, templates.coordinates, templates.edges, epochs, learning_rate, min_spread
     )
 
 
 def _fit(
     entry: object,
-    points: PointSets,
-    templates: PointSets,
-    first_option: str,
-    options: tuple[Any, ...],
+    points: _Sets,
+    templates: _Sets,
+    settings: _ClosestSettings | _MixtureSettings,
     workers: int | None,
-) -> tuple[NDArray[np.float64], ...]:
-    """Run either kernel. The option after the descent is also the fewest templates it takes."""
-    own, sizes, own_is_batch = _joined("points", points)
-    others, template_sizes, others_is_batch = _joined("templates", templates)
-    fewest, epochs = options[3], options[0]
-    if own_is_batch and others_is_batch and len(sizes) != len(template_sizes):
-        raise ValueError(f"{len(sizes)} sets of points, but {len(template_sizes)} of templates")
-    if 0 in sizes:
-        raise ValueError(f"set {sizes.index(0)} of the points is empty")
-    if min(template_sizes, default=fewest) < fewest:
-        raise ValueError(
-            f"{first_option} is {fewest}, but a set has only {min(template_sizes)} templates"
-        )
-
-    fits = len(sizes) if own_is_batch else len(template_sizes)
-    if own_is_batch or others_is_batch:
-        ranges = np.zeros((fits, 4), np.intp)
-        ranges[:, 1], ranges[:, 3] = sizes, template_sizes
-        if own_is_batch:
-            ranges[1:, 0] = np.cumsum(sizes[:-1])
-        if others_is_batch:
-            ranges[1:, 2] = np.cumsum(template_sizes[:-1])
-    else:
-        ranges = np.array([0, *sizes, 0, *template_sizes], np.intp)
-    cost = fits * (epochs + 10) * (max(sizes, default=0) + 16) * 10
-    work = ((*ranges.shape[:-1], 5), np.float64, fits, cost, 1, False)
-    result = execute(entry, own, (others, ranges, *options), work, None, workers)
-    return result[..., :2], result[..., 2:4], result[..., 4][()]
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+    """Run either kernel, and return the scales, the shifts and the scores."""
+    fits = len(points.sizes if points.is_batch else templates.sizes)
+    most_points = max(points.sizes) if points.sizes else 0
+    result = execute(
+        entry,
+        points.coordinates,
+        settings,
+        dtype=np.float64,
+        nanoseconds=10 * fits * (settings.matching.epochs + 10) * (most_points + 16),
+        out=None,
+        workers=workers,
+    )
+    if result.ndim == 1:
+        return result[_SCALE], result[_SHIFT], result[_SCORE]
+    return result[:, _SCALE], result[:, _SHIFT], result[:, _SCORE]

@@ -1,6 +1,7 @@
 """The PCA tree, a codebook for local vectors, and how it is fitted."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,22 +11,43 @@ from faceage_core._base import dispatch
 from faceage_core._base.checks import finite_array, whole_number
 from faceage_core._base.threads import count_workers, run
 from faceage_core.kernels._local import MOST_DIMS
+from faceage_core.kernels._vectors import aligned_zeros, whole_vectors
 
-_WIDEST_VECTOR = 16  # floats
 _DEVIATION_FLOOR = 1e-3  # of the root's spread
+_SUBTREES_A_THREAD = 4  # so that threads finish together, though subtrees differ in size
 
 
 class PCATree:
     """A tree of median splits, or a batch of such trees along leading axes. It is immutable.
 
     Node 0 is the root, and the children of node n are 2n + 1 (left) and 2n + 2. Codes number the
-    leaves from left to right.
+    leaves from left to right. `fit_tree` learns one. The parameters are attributes too.
+
+    Parameters
+    ----------
+    directions : array_like of shape (..., n_codes - 1, dims)
+        On which each node projects a vector.
+    thresholds : array_like of shape (..., n_codes - 1)
+        A vector goes right when its projection is greater.
+    means, deviations : array_like of shape (..., n_codes - 1, 2)
+        Of the Gaussians of the left and the right projections.
 
     Attributes
     ----------
-    directions : (..., n_codes - 1, dims), on which each node projects a vector
-    thresholds : (..., n_codes - 1); a vector goes right when its projection is greater
-    means, deviations : (..., n_codes - 1, 2), of the Gaussians of the left and right projections
+    n_codes : int
+        Leaves: a power of two, up to ``PCATree.MOST_CODES``.
+    dims : int
+        The length of a vector.
+    batch_shape : tuple of int
+
+    Examples
+    --------
+    >>> from faceage_core import kernels
+    >>> tree = kernels.PCATree([[1, 0]], thresholds=[5], means=[[4, 6]], deviations=[[1, 1]])
+    >>> tree
+    PCATree(n_codes=2, dims=2, batch_shape=())
+    >>> kernels.tree_codes([[4, 9], [6, 0]], tree).tolist()
+    [0, 1]
     """
 
     MOST_CODES = 2**16
@@ -47,10 +69,17 @@ class PCATree:
         self.batch_shape: tuple[int, ...] = nodes[:-1]
         self.n_codes = _code_count(nodes[-1] + 1)
         self.dims = whole_number("the length of a vector", self.directions.shape[-1], 1, MOST_DIMS)
-        self.tables = (self.n_codes, self.dims, self._direction_table(), self._split_table())
+        # What src/traversal.pxd reads.
+        self._direction_table = self._table(self.directions, width=whole_vectors(self.dims))
+        self._split_table = self._table(self._splits(), width=4)
 
     def arrays(self) -> dict[str, NDArray[np.float32]]:
-        """Return the arguments that rebuild this tree."""
+        """Return the arguments that rebuild this tree.
+
+        Returns
+        -------
+        dict of str to ndarray
+        """
         names = ("directions", "thresholds", "means", "deviations")
         return {name: getattr(self, name) for name in names}
 
@@ -60,34 +89,121 @@ class PCATree:
     def __repr__(self) -> str:
         return f"PCATree(n_codes={self.n_codes}, dims={self.dims}, batch_shape={self.batch_shape})"
 
-    def _table(self, values: NDArray[Any], width: int) -> NDArray[np.float32]:
-        """Lay out one row a node as src/traversal.pxd reads them: from row 1, padded, aligned."""
-        shape = (math.prod(self.batch_shape), max(self.n_codes, 4), width)
-        memory = np.zeros(math.prod(shape) + _WIDEST_VECTOR, np.float32)
-        first = -memory.ctypes.data // memory.itemsize % _WIDEST_VECTOR
-        table = memory[first : first + math.prod(shape)].reshape(shape)
-        rows = values.reshape(-1, *values.shape[-2:])
-        table[:, 1 : self.n_codes, : rows.shape[-1]] = rows
+    def _table(self, rows: NDArray[Any], width: int) -> NDArray[np.float32]:
+        """Lay out a row for each node, from row 1, padded to `width` and aligned."""
+        trees, length = math.prod(self.batch_shape), rows.shape[-1]
+        table = aligned_zeros((trees, max(self.n_codes, 4), width))
+        table[:, 1 : self.n_codes, :length] = rows.reshape(trees, self.n_codes - 1, length)
         return table
 
-    def _direction_table(self) -> NDArray[np.float32]:
-        return self._table(self.directions, math.ceil(self.dims / _WIDEST_VECTOR) * _WIDEST_VECTOR)
-
-    def _split_table(self) -> NDArray[np.float32]:
+    def _splits(self) -> NDArray[np.float64]:
+        """Return (..., nodes, 4), as `Split` in src/traversal.pxd."""
         centres = self.means.astype(np.float64) - self.thresholds[..., None]
         precisions = self.deviations.astype(np.float64) ** -2
-        # Each side's log density as a polynomial in the distance past the threshold.
-        log_densities = np.stack(
-            [
-                -precisions / 2,
-                precisions * centres,
-                (np.log(precisions) - precisions * centres**2) / 2,
-            ],
-            axis=-1,
+        # Each side's log density, as a polynomial in the distance past the threshold.
+        quadratic = -precisions / 2
+        linear = precisions * centres
+        constant = (np.log(precisions) - precisions * centres**2) / 2
+        terms = np.stack([quadratic, linear, constant], axis=-1)
+        left, right = terms[..., 0, :], terms[..., 1, :]
+        log2_odds = ((left - right) / math.log(2)).clip(-1e38, 1e38)  # float32 holds that
+        return np.concatenate([-self.thresholds[..., None], log2_odds], axis=-1)
+
+
+def fit_tree(vectors: ArrayLike, n_codes: int = 256, *, workers: int | None = None) -> PCATree:
+    """Learn a codebook by halving the vectors again and again.
+
+    Each node splits at the median of its principal component, and fits a Gaussian to each side.
+    Vectors that tie at the median stay together, on the side that balances the split better. No
+    Gaussian is narrower than a thousandth of the root's spread.
+
+    Parameters
+    ----------
+    vectors : array_like of shape (..., n, dims)
+        Leading axes give a batch of trees. n is at least `n_codes`.
+    n_codes : int
+        Leaves, a power of two.
+    workers : int, optional
+        Threads; by default as many as help.
+
+    Returns
+    -------
+    PCATree
+
+    References
+    ----------
+    .. [1] F. Alnajar, "Automatic age and gaze estimation under uncontrolled conditions", PhD
+       thesis, University of Amsterdam, 2016, sections 2.3 and 2.4.2.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from faceage_core import kernels
+    >>> vectors = np.random.default_rng(0).normal(size=(400, 3))
+    >>> tree = kernels.fit_tree(vectors, n_codes=4)
+    >>> np.bincount(kernels.tree_codes(vectors, tree)).tolist()
+    [100, 100, 100, 100]
+    """
+    vectors = finite_array("vectors", vectors, np.float32)
+    n_codes = _code_count(n_codes)
+    if vectors.ndim < 2:
+        raise ValueError(
+            f"vectors must have shape (n, dims) or (..., n, dims), not {vectors.shape}"
         )
-        log_odds = (log_densities[..., 0, :] - log_densities[..., 1, :]) / math.log(2)
-        rows = np.concatenate([-self.thresholds[..., None], log_odds.clip(-1e38, 1e38)], axis=-1)
-        return self._table(rows, 4)
+    *batch, count, dims = vectors.shape
+    whole_number("the length of a vector", dims, 1, MOST_DIMS)
+    whole_number(f"the number of vectors for {n_codes} codes", count, n_codes, 2**31 - 1)
+
+    trees, nodes = math.prod(batch), n_codes - 1
+    fitted = {
+        "directions": np.zeros((trees, nodes, dims), np.float32),
+        "thresholds": np.zeros((trees, nodes), np.float32),
+        "means": np.zeros((trees, nodes, 2), np.float32),
+        "deviations": np.zeros((trees, nodes, 2), np.float32),
+    }
+    _grow(vectors.reshape(trees, count, dims), n_codes, fitted, workers)
+    _widen_narrow_gaussians(fitted["means"], fitted["deviations"])
+    return PCATree(
+        **{name: array.reshape(*batch, *array.shape[1:]) for name, array in fitted.items()}
+    )
+
+
+def _grow(
+    vectors: NDArray[np.float32],
+    n_codes: int,
+    fitted: dict[str, Any],
+    workers: int | None,
+) -> None:
+    """Fill the fitted arrays from (trees, n, dims) vectors."""
+    trees, count, dims = vectors.shape
+    # A node owns a range of its tree's `order`, which lists the vectors. The root is node 1.
+    order = np.tile(np.arange(count, dtype=np.int32), (trees, 1))
+    ranges = np.zeros((trees, 2 * n_codes, 2), np.int64)
+    ranges[:, 1] = 0, count
+    grow = partial(dispatch.tree_fit.grow, vectors=vectors, order=order, ranges=ranges, **fitted)
+
+    levels = n_codes.bit_length() - 1
+    level_cost = vectors.size * max(0.5, dims / 50)
+    threads = count_workers(workers, level_cost * levels)
+
+    # Split level by level until there are subtrees enough to keep every thread busy.
+    depth, subtrees, moments = 0, trees, None
+    while threads > 1 and subtrees < _SUBTREES_A_THREAD * threads and depth < levels - 1:
+        child_moments = np.zeros((2 * subtrees, dispatch.tree_fit.moments_length(dims)))
+        split = partial(grow, depth=depth, levels=0, moments=moments, child_moments=child_moments)
+        run(split, (), subtrees, level_cost, threads)
+        depth, subtrees, moments = depth + 1, 2 * subtrees, child_moments
+
+    rest = levels - depth
+    finish = partial(grow, depth=depth, levels=rest, moments=moments, child_moments=None)
+    run(finish, (), subtrees, level_cost * rest, threads)
+
+
+def _widen_narrow_gaussians(means: NDArray[np.float32], deviations: NDArray[np.float32]) -> None:
+    root_means, root_deviations = means[:, 0], deviations[:, 0]
+    root_spread = np.hypot(np.ptp(root_means, axis=1) / 2, root_deviations.max(axis=1))
+    floor = _DEVIATION_FLOOR * np.where(root_spread > 1e-15, root_spread, 1)
+    np.maximum(deviations, floor[:, None, None], out=deviations)
 
 
 def _frozen(name: str, values: ArrayLike) -> NDArray[np.float32]:
@@ -98,53 +214,6 @@ def _frozen(name: str, values: ArrayLike) -> NDArray[np.float32]:
 
 def _code_count(n_codes: int) -> int:
     n_codes = whole_number("n_codes", n_codes, 2, PCATree.MOST_CODES)
-    if n_codes & (n_codes - 1):
+    if n_codes.bit_count() != 1:
         raise ValueError(f"n_codes must be a power of two, not {n_codes}")
     return n_codes
-
-
-def fit_tree(vectors: ArrayLike, n_codes: int = 256, *, workers: int | None = None) -> PCATree:
-    """Learn a codebook by halving the vectors again and again (Alnajar 2016, sections 2.3, 2.4.2).
-
-    Each node splits at the median of its principal component, and fits a Gaussian to each side.
-    Vectors that tie at the median stay together, on the side that balances the split better. No
-    Gaussian is narrower than a thousandth of the root's spread.
-
-    Parameters
-    ----------
-    vectors : (n, dims), or (..., n, dims) for a batch of trees; n is at least `n_codes`
-    n_codes : leaves, a power of two
-    workers : threads; by default as many as help
-    """
-    data = finite_array("vectors", vectors, np.float32)
-    n_codes = _code_count(n_codes)
-    if data.ndim < 2:
-        raise ValueError(f"vectors must have shape (n, dims) or (..., n, dims), not {data.shape}")
-    *batch, count, dims = data.shape
-    whole_number("the length of a vector", dims, 1, MOST_DIMS)
-    whole_number(f"the number of vectors for {n_codes} codes", count, n_codes, 2**31 - 1)
-
-    trees, nodes, depth = math.prod(batch), n_codes - 1, n_codes.bit_length() - 1
-    _, _, means, deviations = fitted = [
-        np.zeros((trees, nodes, *shape), np.float32) for shape in [(dims,), (), (2,), (2,)]
-    ]
-    order = np.tile(np.arange(count, dtype=np.int32), (trees, 1))
-    ranges = np.zeros((trees, 2 * n_codes, 2), np.int64)
-    ranges[:, 1, 1] = count
-    arguments = (data.reshape(trees, count, dims), order, ranges, *fitted)
-
-    # Grow level by level until there are subtrees enough to keep every thread busy.
-    level_cost = data.size * max(0.5, dims / 50)
-    threads = count_workers(workers, level_cost * depth)
-    grow, moments, level = dispatch.tree_fit.grow, None, 0
-    while threads > 1 and trees << level < 4 * threads and level < depth - 1:
-        children = np.zeros((trees << level + 1, dispatch.tree_fit.moments_length(dims)))
-        run(grow, (*arguments, level, 0, moments, children), trees << level, level_cost, threads)
-        moments, level = children, level + 1
-    rest = depth - level
-    run(grow, (*arguments, level, rest, moments, None), trees << level, level_cost * rest, threads)
-
-    root_spread = np.hypot(np.ptp(means[:, 0], axis=1) / 2, deviations[:, 0].max(axis=1))
-    floor = _DEVIATION_FLOOR * np.where(root_spread > 1e-15, root_spread, 1)
-    np.maximum(deviations, floor[:, None, None], out=deviations)
-    return PCATree(*(array.reshape(*batch, *array.shape[1:]) for array in fitted))

@@ -1,8 +1,8 @@
-"""Local binary patterns of a video (Zhao and Pietikäinen 2007)."""
+"""Local binary patterns of a video."""
 
 import math
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,65 +11,29 @@ from faceage_core._base import dispatch
 from faceage_core._base.checks import grey_images, grid_shape, real_number, whole_number
 from faceage_core.kernels._calls import execute
 from faceage_core.kernels._circle import bilinear_taps, circle_offsets
-from faceage_core.kernels._lbp import histogram_shape, labelling
+from faceage_core.kernels._lbp import check_histogram_size, checked_labelling
 
-Points = tuple[NDArray[np.int32], NDArray[np.float64]]  # (..., 4, 3) samples and (..., 4) weights
-
-
-def _ring(points: int, radius: float, interval: int, down: int, across: int) -> Points:
-    """Return a ring in two of the axes time, y and x."""
-    radii = (
-        whole_number("interval", interval, 1, 128),
-        *2 * [real_number("radius", radius, 0.01, 128)],
-    )
-    corners, weights = bilinear_taps(
-        (circle_offsets(points, 1.0) * (radii[down], radii[across])).round(5)
-    )
-    samples = np.zeros((points, 4, 3), np.int32)
-    samples[..., down], samples[..., across] = corners[:, [0, 0, 1, 1]], corners[:, [2, 3, 2, 3]]
-    return samples, weights
+_TIME, _Y, _X = range(3)
 
 
-@lru_cache(maxsize=64, typed=True)
-def _three_planes(points: int, radius: float, interval: int) -> Points:
-    points = whole_number("points", points, 1, 32)
-    rings = [_ring(points, radius, interval, *axes) for axes in [(1, 2), (0, 2), (0, 1)]]
-    return np.stack([each[0] for each in rings]), np.stack([each[1] for each in rings])
+class _Points(NamedTuple):
+    """Points around a voxel, each a mix of four samples."""
+
+    corners: NDArray[np.int32]  # (points, 4, 3): each sample's offset in time, y and x
+    weights: NDArray[np.float64]  # (points, 4)
 
 
-@lru_cache(maxsize=64, typed=True)
-def _three_frames(points: int, radius: float, interval: int) -> Points:
-    ring, weights = _ring(whole_number("points", points, 1, 6), radius, interval, 1, 2)
-    step, alone = np.full((1, 4, 3), (interval, 0, 0), np.int32), [1.0, 0, 0, 0]
-    samples = np.vstack([-step, ring - step, ring, ring + step, step])
-    return samples, np.vstack([alone, weights, weights, weights, alone])
-
-
-def _count(
-    frames: ArrayLike,
-    grid: Any,
-    points: Points,
-    method: str,
-    margins: tuple[int, int],
-    out: NDArray[np.int32] | None,
-    workers: int | None,
-) -> NDArray[np.int32]:
-    pixels, (reach, interval) = grey_images(frames), margins
-    if pixels.ndim != 3:
-        raise ValueError(f"frames must have shape (T, H, W), not {pixels.shape}")
-    cells = grid_shape(grid, pixels)
-    if len(pixels) <= 2 * interval or min(pixels.shape[1:]) <= 2 * reach:
-        raise ValueError(
-            f"frames of shape {pixels.shape} are too few or too small for an interval of"
-            f" {interval} and a radius of {reach}"
-        )
-    *patterns, count, _ = points[1].shape
-    _, index, bins = labelling(count, method)
-    shape = (*histogram_shape(cells, bins)[:2], *patterns, bins)
-    work = (shape, np.int32, cells[0], pixels.size * (1 + count / 8), 1, True)
-    return execute(
-        dispatch.volumes.histograms, pixels, (*points, index, *margins, *cells), work, out, workers
-    )
+class _Settings(NamedTuple):
+    patterns: int  # of each voxel
+    points: int  # of each pattern
+    corners: NDArray[np.int32]  # as in `_Points`, pattern after pattern
+    weights: NDArray[np.float64]
+    method: int
+    reach: int
+    interval: int
+    grid_rows: int
+    grid_columns: int
+    bins: int
 
 
 def lbp_top(
@@ -90,18 +54,44 @@ def lbp_top(
 
     Parameters
     ----------
-    frames : (T, H, W) grey
-    grid : (rows, columns) of cells, as in `lbp_histograms`
-    points, method : as in `lbp`, with up to 32 points
-    radius, interval : in pixels and in frames
-    out, workers : an array for the result, and threads; by default as many as help
+    frames : array_like of shape (T, H, W)
+        A grey video.
+    grid : (int, int)
+        Rows and columns of cells. Cell row i starts at pixel row ``i * H // rows``,
+        and columns likewise.
+    points : int
+        On each ring; up to 32.
+    radius : float
+        Of the rings, in pixels.
+    interval : int
+        Their radius in frames.
+    method : {"default", "ror", "uniform", "nri_uniform"}
+        As in `lbp`.
+    out : ndarray, optional
+        An array for the result.
+    workers : int, optional
+        Threads; by default as many as help.
 
     Returns
     -------
-    (rows, columns, 3, bins)
+    ndarray of int32, shape (rows, columns, 3, bins)
+
+    References
+    ----------
+    .. [1] G. Zhao and M. Pietikäinen, "Dynamic texture recognition using local binary patterns
+       with an application to facial expressions", IEEE TPAMI 29(6), 2007.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from faceage_core import kernels
+    >>> counts = kernels.lbp_top(np.zeros((10, 12, 12)), grid=(2, 2))
+    >>> counts.shape, int(counts[:, :, 0].sum())  # 4 x 10 x 10 voxels lie far enough inside
+    ((2, 2, 3, 59), 400)
     """
-    rings = _three_planes(points, radius, interval)
-    return _count(frames, grid, rings, method, (math.ceil(radius), interval), out, workers)
+    pixels = _video(frames)
+    settings = _three_planes(grid_shape(grid, pixels), points, radius, interval, method)
+    return _count(pixels, settings, out, workers)
 
 
 def vlbp(
@@ -114,14 +104,146 @@ def vlbp(
     out: NDArray[np.int32] | None = None,
     workers: int | None = None,
 ) -> NDArray[np.int32]:
-    """Count volume local binary patterns. The arguments are those of `lbp_top`.
+    """Count volume local binary patterns.
 
     From the lowest, a pattern's bits are the centre `interval` frames earlier, the ring then, the
-    ring now, the ring `interval` frames later, and the centre then. There may be up to 6 points.
+    ring now, the ring `interval` frames later, and the centre then. Only voxels whose rings lie
+    inside the volume count.
+
+    Parameters
+    ----------
+    frames : array_like of shape (T, H, W)
+        A grey video.
+    grid : (int, int)
+        Rows and columns of cells. Cell row i starts at pixel row ``i * H // rows``,
+        and columns likewise.
+    points : int
+        On each ring; up to 6.
+    radius : float
+        Of the rings, in pixels.
+    interval : int
+        Frames between the rings.
+    out : ndarray, optional
+        An array for the result.
+    workers : int, optional
+        Threads; by default as many as help.
 
     Returns
     -------
-    (rows, columns, 2 ** (3 * points + 2))
+    ndarray of int32, shape (rows, columns, 2 ** (3 * points + 2))
+
+    References
+    ----------
+    .. [1] G. Zhao and M. Pietikäinen, "Dynamic texture recognition using local binary patterns
+       with an application to facial expressions", IEEE TPAMI 29(6), 2007.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from faceage_core import kernels
+    >>> brightening = np.arange(10).reshape(10, 1, 1) + np.zeros((12, 12))
+    >>> counts = kernels.vlbp(brightening, grid=(1, 1))
+    >>> counts.shape, bin(counts.argmax())  # the three earlier points are darker
+    ((1, 1, 256), '0b11111000')
     """
-    rings = _three_frames(points, radius, interval)
-    return _count(frames, grid, rings, "default", (math.ceil(radius), interval), out, workers)
+    pixels = _video(frames)
+    settings = _three_frames(grid_shape(grid, pixels), points, radius, interval)
+    return _count(pixels, settings, out, workers)
+
+
+def _video(frames: ArrayLike) -> NDArray[Any]:
+    pixels = grey_images(frames)
+    if pixels.ndim != 3:
+        raise ValueError(f"frames must have shape (T, H, W), not {pixels.shape}")
+    return pixels
+
+
+def _count(
+    pixels: NDArray[Any], settings: _Settings, out: NDArray[np.int32] | None, workers: int | None
+) -> NDArray[np.int32]:
+    frames, height, width = pixels.shape
+    if frames <= 2 * settings.interval or min(height, width) <= 2 * settings.reach:
+        raise ValueError(
+            f"frames of shape {pixels.shape} are too few or too small for an interval of"
+            f" {settings.interval} and a radius of {settings.reach}"
+        )
+    return execute(
+        dispatch.volumes.histograms,
+        pixels,
+        settings,
+        dtype=np.int32,
+        nanoseconds=pixels.size * (1 + settings.points / 8),
+        adds=True,
+        out=out,
+        workers=workers,
+    )
+
+
+@lru_cache(maxsize=64, typed=True)
+def _three_planes(
+    grid: tuple[int, int], points: int, radius: float, interval: int, method: str
+) -> _Settings:
+    points = whole_number("points", points, 1, 32)
+    planes = [(_Y, _X), (_TIME, _X), (_TIME, _Y)]
+    rings = [_ring(points, radius, interval, down, across) for down, across in planes]
+    return _settings(rings, grid, radius, interval, method)
+
+
+@lru_cache(maxsize=64, typed=True)
+def _three_frames(grid: tuple[int, int], points: int, radius: float, interval: int) -> _Settings:
+    ring = _ring(whole_number("points", points, 1, 6), radius, interval, _Y, _X)
+    centre = _Points(corners=np.zeros((1, 4, 3), np.int32), weights=np.array([[1.0, 0, 0, 0]]))
+    pattern = [
+        _later(centre, -interval),
+        _later(ring, -interval),
+        ring,
+        _later(ring, interval),
+        _later(centre, interval),
+    ]
+    return _settings([_joined(pattern)], grid, radius, interval, "default")
+
+
+def _ring(points: int, radius: float, interval: int, down: int, across: int) -> _Points:
+    """Return a ring in the plane of two axes."""
+    radius = real_number("radius", radius, 0.01, 128)
+    radii = {_TIME: whole_number("interval", interval, 1, 128), _Y: radius, _X: radius}
+    offsets = circle_offsets(points, 1.0) * (radii[down], radii[across])
+    taps = bilinear_taps(offsets.round(5))
+    corners = np.zeros((points, 4, 3), np.int32)
+    corners[..., down] = np.repeat(taps.rows, 2, axis=1)  # near, near, far, far
+    corners[..., across] = np.tile(taps.columns, 2)  # near, far, near, far
+    return _Points(corners, taps.weights)
+
+
+def _later(points: _Points, frames: int) -> _Points:
+    corners = points.corners.copy()
+    corners[..., _TIME] += frames
+    return _Points(corners, points.weights)
+
+
+def _joined(groups: list[_Points]) -> _Points:
+    return _Points(
+        corners=np.concatenate([group.corners for group in groups]),
+        weights=np.concatenate([group.weights for group in groups]),
+    )
+
+
+def _settings(
+    patterns: list[_Points], grid: tuple[int, int], radius: float, interval: int, method: str
+) -> _Settings:
+    labelling = checked_labelling(len(patterns[0].weights), method)
+    check_histogram_size(grid, labelling.labels)
+    rows, columns = grid
+    every_point = _joined(patterns)
+    return _Settings(
+        patterns=len(patterns),
+        points=labelling.points,
+        corners=every_point.corners,
+        weights=every_point.weights,
+        method=labelling.method,
+        reach=math.ceil(radius),
+        interval=interval,
+        grid_rows=rows,
+        grid_columns=columns,
+        bins=labelling.labels,
+    )

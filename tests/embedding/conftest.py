@@ -14,6 +14,8 @@ POINTS = RNG.random((2, 9, 30, 3))
 # Each kernel, two inputs, and its other arguments.
 CASES = {
     "lbp": (IMAGES, 12, 1.5, "uniform"),
+    "local_binary_pattern": (IMAGES, 8, 2, "ror"),
+    "local_vectors": (IMAGES, kernels.Rings([1])),
     "lbp_histograms": (IMAGES.astype(np.uint16), (2, 3)),
     "lbp_top": (IMAGES,),
     "vlbp": (IMAGES.astype(float),),
@@ -31,14 +33,40 @@ CASES = {
 }
 
 
+# How to cut another shape from an input. The kernels that are not listed take images.
+OTHER_SHAPES = {
+    "tree_codes": np.s_[:7],
+    "tree_weights": np.s_[:7],
+    "triangle_areas": np.s_[:4],
+    "chain_marginals": np.s_[:4, :11],
+    "k_closest_fit": np.s_[:4, :11],
+    "mixture_fit": np.s_[:5],
+}
+
+
+class Case:
+    """A plan, and inputs that it has not seen: one in the example's shape, and one in another."""
+
+    def __init__(self, name):
+        self.kernel = getattr(kernels, name)
+        (example, self.source), *self.settings = CASES[name]
+        self.plan = kernels.plan(self.kernel, example, *self.settings)
+        if name in OTHER_SHAPES:
+            self.reshaped = self.source[OTHER_SHAPES[name]].copy()
+        else:
+            self.reshaped = np.tile(self.source[1:], 2)
+
+    def expected(self, source):
+        result = self.kernel(source, *self.settings)
+        if isinstance(result, tuple):
+            scale, shift, score = result
+            return np.concatenate([scale, shift, score[..., None]], axis=-1)
+        return result
+
+
 @pytest.fixture(params=CASES)
 def case(request):
-    """Return a plan, an input that it has not seen, and Python's result for that."""
-    kernel, ((example, source), *settings) = getattr(kernels, request.param), CASES[request.param]
-    result = kernel(source, *settings)
-    if isinstance(result, tuple):
-        result = np.concatenate([*result[:2], result[2][..., None]], axis=-1)
-    return kernels.plan(kernel, example, *settings), source, result
+    return Case(request.param)
 
 
 @pytest.fixture(

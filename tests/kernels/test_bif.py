@@ -33,7 +33,8 @@ def test_the_filters_are_opencvs():
     image = np.zeros((41, 41))
     image[20, 20] = 1
     theirs = cv2.getGaborKernel((11, 11), 4.5, 0.4, 5.6, 0.3, 0) * 0.3 / (2 * 4.5**2)
-    assert_allclose(reference.gabor_response(image, 3, 0.4)[15:26, 15:26], theirs, atol=1e-12)
+    ours = reference.gabor_response(image, 0.4, *reference.BANDS[1][1])
+    assert_allclose(ours[15:26, 15:26], theirs, atol=1e-12)
 
 
 def test_a_bright_even_image_has_no_deviation():

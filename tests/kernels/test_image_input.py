@@ -14,6 +14,7 @@ GRADIENT_TREE = kernels.fit_tree(kernels.orientation_histograms(BATCH).reshape(-
 KERNELS = {
     "lbp": kernels.lbp,
     "lbp 16": partial(kernels.lbp, points=16, radius=2, method="nri_uniform"),
+    "drop-in": partial(kernels.local_binary_pattern, P=8, R=1.5),
     "lbp histograms": partial(kernels.lbp_histograms, grid=(3, 2)),
     "bif": partial(kernels.bif, bands=2, orientations=4),
     "rings": kernels.ring_samples,

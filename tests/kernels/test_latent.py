@@ -7,8 +7,6 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from faceage_core import kernels
-from faceage_core._base.progress import no_progress
-from faceage_core.age import latent_svm
 
 
 @given(
@@ -29,6 +27,15 @@ def test_inference_equals_brute_force(ages, labels, regions, states, seed):
         assert found.scores[row] == scores[choice] == max(scores.values())
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_of_choices_that_tie_the_first_in_the_table_wins(seed):
+    table = np.random.default_rng(seed).random((4, 3, 40)) > 0.95
+    table[0, 0] = False
+    found = kernels.joint_inference(np.zeros((1, 40)), np.zeros((1, 3)), np.zeros((1, 1, 4)), table)
+    first = np.unravel_index(table.argmax(), table.shape)
+    assert (found.states[0, 0], found.labels[0], found.ages[0]) == first
+
+
 def test_shapes_that_disagree_are_refused():
     with pytest.raises(ValueError, match="shapes must be"):
         kernels.joint_inference(
@@ -36,7 +43,7 @@ def test_shapes_that_disagree_are_refused():
         )
 
 
-def test_a_round_reaches_the_optimum_of_a_general_solver():
+def test_the_dual_reaches_the_optimum_of_a_general_solver():
     rng = np.random.default_rng(0)
     points, ages, labels = rng.normal(size=(6, 2, 2)), np.arange(6) % 3, np.arange(6) % 2
     basis, truths = np.array([[1, 1, 0.5], [-1, 0, 1]], np.float32), np.array([0, 1, 2, 3, 0, 1])
@@ -70,14 +77,56 @@ def test_a_round_reaches_the_optimum_of_a_general_solver():
         options={"ftol": 1e-9, "maxiter": 500},
     ).x
 
-    problem = latent_svm.Problem(points, ages, labels, age_losses, label_losses, basis, 2, 1, 0.5)
-    found, _ = latent_svm.learn(problem, truths, 1, 1500, np.random.RandomState(0), no_progress)
-    assert found.ages.reshape(2, 2, -1)[..., :2].ravel() == pytest.approx(optimum[:8], abs=0.01)
-    assert found.states[..., :2].ravel() == pytest.approx(optimum[16:24], abs=0.01)
+    def dual_from(states):
+        return kernels.JointDual(
+            points,
+            ages=ages,
+            labels=labels,
+            states=states,
+            age_losses=age_losses,
+            label_losses=label_losses,
+            basis=basis,
+            n_states=2,
+            C=0.5,
+        )
+
+    def solve(dual, epochs):
+        dual.improve([rng.permutation(6) for _ in range(epochs)])
+        return dual.weights()
+
+    found = solve(dual_from(truths), 3000)
+    assert found.ages.ravel() == pytest.approx(optimum[:8], abs=0.01)
+    assert found.states.ravel() == pytest.approx(optimum[16:24], abs=0.01)
 
     # Moving the truths and solving again must give what starting there gives.
-    dual = latent_svm._dual(problem, truths[::-1])
-    latent_svm._solve(problem, dual, 50, np.random.RandomState(0))
+    dual = dual_from(truths[::-1])
+    solve(dual, 50)
     dual.move_truths(truths)
-    moved = latent_svm._solve(problem, dual, 1500, np.random.RandomState(0))
-    assert moved.table == pytest.approx(found.table, abs=0.01)
+    assert solve(dual, 3000).table == pytest.approx(found.table, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"ages": [0, 2]}, "index 2 in ages"),
+        ({"states": [0]}, r"states must have shape \(2,\)"),
+        ({"basis": np.eye(3)}, "must be"),
+        ({"label_losses": np.full((2, 1), np.nan)}, "NaN"),
+        ({"order": [2]}, "index 2 in order"),
+    ],
+)
+def test_the_dual_refuses_what_would_reach_past_its_arrays(wrong, cause):
+    given = {
+        "features": np.ones((2, 1, 1)),
+        "ages": [0, 1],
+        "labels": [0, 0],
+        "states": [0, 0],
+        "age_losses": 1 - np.eye(2),
+        "label_losses": np.zeros((2, 1)),
+        "basis": np.eye(2),
+        "n_states": 1,
+        "order": [0],
+    } | wrong
+    order = given.pop("order")
+    with pytest.raises(ValueError, match=cause):
+        kernels.JointDual(**given).improve(order)

@@ -1,3 +1,5 @@
+import platform
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -15,6 +17,12 @@ METHODS = ["default", "ror", "uniform", "nri_uniform"]
 
 def noise(shape, seed=0, levels=256):
     return np.random.default_rng(seed).integers(0, levels, shape, dtype=np.uint8)
+
+
+rounds_like_us = pytest.mark.skipif(
+    platform.machine().lower() not in ("x86_64", "amd64"),
+    reason="scikit-image's build may fuse multiplications and additions here, which moves ties",
+)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -57,6 +65,58 @@ def test_true_ties_set_the_bit(dtype, method):
     assert_array_equal(
         kernels.lbp(image.astype(dtype), method=method), reference.lbp(image, 8, 1, method)
     )
+
+
+@rounds_like_us
+@pytest.mark.parametrize("method", [*METHODS, "var"])
+@pytest.mark.parametrize(("points", "radius"), [(8, 1), (4, 1), (7, 1.3), (16, 2), (24, 3)])
+def test_the_drop_in_equals_scikit_image_at_ties_too(portrait, points, radius, method):
+    few_greys = np.kron(noise((14, 100), levels=3), np.full((3, 3), 77, np.uint8))  # several tiles
+    for image in [portrait[:40], few_greys, noise((1, 2)), noise((5, 9)).astype(np.int64) - 99]:
+        ours = kernels.local_binary_pattern(image, P=points, R=radius, method=method)
+        assert_array_equal(ours, local_binary_pattern(image, points, radius, method), strict=True)
+
+
+@rounds_like_us
+@pytest.mark.parametrize("method", ["uniform", "nri_uniform", "var"])
+def test_the_drop_in_takes_many_points_and_a_large_radius(method):
+    image = np.kron(noise((5, 6)), np.ones((9, 9), np.uint8))
+    ours = kernels.local_binary_pattern(image, 8 * 10.0, 10.0, method)
+    assert_array_equal(ours, local_binary_pattern(image, 80, 10.0, method))
+
+
+def test_the_usual_way_to_count_bins_does_not_overflow(portrait):
+    assert int(kernels.local_binary_pattern(portrait, 8, 1).max() + 1) == 256
+    assert int(kernels.lbp(portrait, dtype=int).max() + 1) == 256
+
+
+@pytest.mark.parametrize("dtype", ["u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8"])
+@pytest.mark.parametrize(("points", "radius"), [(8, 1), (12, 2)])
+def test_labels_come_in_any_type_that_holds_them(portrait, points, radius, dtype):
+    labels = kernels.lbp(portrait, points, radius, dtype=dtype)
+    assert labels.dtype == dtype
+    assert_array_equal(labels, kernels.lbp(portrait, points, radius))
+
+
+@pytest.mark.parametrize("dtype", ["i8", "f8"])
+def test_wide_types_keep_the_top_bit(dtype):
+    assert (kernels.lbp(np.zeros((2, 70)), 32, dtype=dtype) == 2**32 - 1).all()
+
+
+@pytest.mark.parametrize(
+    ("points", "dtype", "cause"),
+    [
+        (8, "i1", "reach 255"),
+        (9, "u1", "reach 511"),
+        (25, "f4", "cannot hold"),
+        (8, "f2", "must be"),
+        (8, bool, "must be"),
+        (8, np.dtype("u2").newbyteorder(), "native"),
+    ],
+)
+def test_a_type_that_would_change_labels_is_refused(points, dtype, cause):
+    with pytest.raises(ValueError, match=cause):
+        kernels.lbp(noise((5, 5)), points, dtype=dtype)
 
 
 def test_integer_arithmetic_decides_every_diagonal_exactly():

@@ -87,7 +87,7 @@ def weighted_trials(sizes, seed):
 def climb(trials, rows, widths, rounds, affine):
     points, templates = map(np.concatenate, zip(*trials, strict=True))
     sizes = np.array([list(map(len, trial)) for trial in trials])
-    densities = _density.Densities([points], [templates], [sizes], np.full((1, 2), 1e-3), affine, 1)
+    densities = kernels.Densities([points], [templates], [sizes], np.full((1, 2), 1e-3), affine, 1)
     return [each[0, 0] for each in densities.climb(rows[None, None], widths, rounds)]
 
 
@@ -118,3 +118,19 @@ def test_the_climb_ends_where_the_likelihood_is_level(affine):
     free = np.array([1, affine, 1, affine, 1, 1, 1, 1], bool)
     for nudge in np.vstack([np.eye(8)[free], -np.eye(8)[free]]) * 3e-3:
         assert likelihood(trials, rows + nudge[:6].reshape(2, 3), widths + nudge[6:]) < score + 1e-4
+
+
+@pytest.mark.parametrize(
+    ("points", "sizes", "least_widths", "cause"),
+    [
+        ([np.ones((4, 3))], [[[5, 2]]], [[1, 1]], "must add up"),
+        ([np.ones((4, 3))], [[[4, 3]]], [[1, 1]], "must add up"),
+        ([np.ones((4, 3))], [[[5, 1], [-1, 1]]], [[1, 1]], "out of range"),
+        ([np.ones((4, 2))], [[[4, 2]]], [[1, 1]], r"points\[0\]"),
+        ([np.full((4, 3), np.nan)], [[[4, 2]]], [[1, 1]], "NaN"),
+        ([np.ones((4, 3))], [[[4, 2]]], [[1, 1]] * 2, "2 viewers"),
+    ],
+)
+def test_trials_that_disagree_are_refused(points, sizes, least_widths, cause):
+    with pytest.raises(ValueError, match=cause):
+        kernels.Densities(points, [np.ones((2, 3))], sizes, least_widths)

@@ -1,0 +1,2 @@
+# Entries for `calls`.
+patterns: object
