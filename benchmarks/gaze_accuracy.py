@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from faceage_core import gaze
-from faceage_core.evaluation.distortion import distortion_errors
+from faceage_core.evaluation.distortion import distortion_errors, pixel_distance
+from faceage_core.gaze.sessions import sights_of
 from faceage_core.gaze.stimuli import folder_saliency
-from faceage_core.gaze.viewers import Templates, calibrated_columns, sights_of
+from faceage_core.gaze.templates import Templates
 from faceage_core.io.gaze_tables import Gaze, read_gaze
 from faceage_core.io.tables import numbers, read_table
 
@@ -26,7 +27,7 @@ def part(whole, stimuli):
 
 
 def distance(name):
-    return lambda points, others: np.hypot(*(points - others).T) / PIXELS_A_DEGREE[name]
+    return pixel_distance(PIXELS_A_DEGREE[name])
 
 
 def distortions(name, fixations):
@@ -45,10 +46,7 @@ def good_data(osie):
     others = Templates(sights)
     for size in 1, 10:
         viewers = [
-            [
-                gaze.Trial(own[name], others.of_others(name, subject))
-                for name in list(own)[at : at + size]
-            ]
+            [others.trial(own[name], name, subject) for name in list(own)[at : at + size]]
             for subject, own in sights.items()
             for at in range(0, len(own), size)
         ]
@@ -57,13 +55,30 @@ def good_data(osie):
         print(f"Good data, {size}: {statuses.count('unchanged') / len(statuses):.1%} unchanged")
 
 
+def shifts(osie):
+    """Each viewer's signal on 20 stimuli, of which the last 10 are shifted."""
+    names = list(dict.fromkeys(osie.stimuli))
+    for degrees in 0, 2, 4, 8:
+        errors, split = [], []
+        for first in range(0, len(names), 20):
+            truth = part(osie, names[first : first + 20])
+            is_late = np.isin(truth.stimuli, names[first + 10 : first + 20])
+            shift = degrees * PIXELS_A_DEGREE["osie"] * np.array([0.8, 0.6])
+            signal = replace(truth, points=(truth.points + np.outer(is_late, shift)) / 100)
+            calibration = gaze.calibrate(signal, truth)
+            errors.append(distance("osie")(calibration.points, truth.points).mean())
+            split += [subject not in calibration for subject in set(truth.subjects)]
+        print(f"Shift of {degrees}: {np.mean(split):.1%} split, {np.mean(errors):.2f} degrees")
+
+
 def from_saliency(mit):
     pictures = DATA / "mit1003" / "stimuli"
     truth = part(mit, (path.stem for path in pictures.iterdir()))
     signal = replace(truth, points=truth.points / 100)
-    mappings = gaze.calibrate_from_saliency(signal, folder_saliency(truth.stimuli, pictures, None))
-    columns = calibrated_columns(signal, mappings)
-    errors = distance("mit1003")(np.column_stack([columns["x"], columns["y"]]), truth.points)
+    saliency = folder_saliency(truth.stimuli, pictures, None)
+    errors = distance("mit1003")(
+        gaze.calibrate_from_saliency(signal, saliency).points, truth.points
+    )
     print(f"From saliency alone, {len(set(truth.stimuli))} stimuli: {errors.mean():.2f} degrees")
 
 
@@ -84,15 +99,13 @@ def webcam(mit):
         mappings = gaze.calibrate(viewing, in_frame(part(mit, placing)))
         looks = read_gaze(folder / f"targets_{net}.csv")
         targets = numbers(looks.tables[0][["target_x", "target_y"]])
-        errors = [
-            [
-                np.nanmean(distance("webcam")(each, targets[own]))
-                for each in (points, mappings[subject](points))
-            ]
-            for subject in sorted(mappings)
-            for own in [np.array(looks.subjects) == subject]
-            for points in [looks.points[own]]
-        ]
+        # A subject whose signal shifted midway is scored with the last of their mappings.
+        last_names = dict(zip(viewing.subjects, mappings.names, strict=True))
+        errors = []
+        for subject, name in last_names.items():
+            own = np.array(looks.subjects) == subject
+            stages = looks.points[own], mappings[name](looks.points[own])
+            errors.append([np.nanmean(distance("webcam")(each, targets[own])) for each in stages])
         print(
             net, len(errors), "subjects: {:.2f} to {:.2f} degrees".format(*np.mean(errors, axis=0))
         )
@@ -104,6 +117,7 @@ def main():
     distortions("osie", osie)
     distortions("mit1003", mit)
     good_data(osie)
+    shifts(osie)
     from_saliency(mit)
     webcam(mit)
 

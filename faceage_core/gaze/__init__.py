@@ -1,27 +1,71 @@
 """Gaze without a calibration step: a viewer's signal is matched to where other people looked."""
 
-from faceage_core.gaze.analysis import Screen, heterogeneity, image_complexity
-from faceage_core.gaze.calibrators import ClosestCalibrator, LikelihoodCalibrator, MixtureCalibrator
-from faceage_core.gaze.initial import EyeManifold, EyeTemplates
-from faceage_core.gaze.mapping import GazeMapping, Status
-from faceage_core.gaze.saliency import graph_saliency, saliency_templates
-from faceage_core.gaze.trials import Trial
-from faceage_core.gaze.viewers import calibrate, calibrate_from_saliency
+from typing import TYPE_CHECKING
+
+from faceage_core._base.lazy import on_demand
+
+if TYPE_CHECKING:
+    from faceage_core.gaze.analysis import Screen, heterogeneity, image_complexity
+    from faceage_core.gaze.calibration import Calibration
+    from faceage_core.gaze.calibrators import (
+        ClosestCalibrator,
+        LikelihoodCalibrator,
+        MixtureCalibrator,
+        make_calibrator,
+    )
+    from faceage_core.gaze.description import describe_stimuli
+    from faceage_core.gaze.initial import EyeManifold, EyeTemplates
+    from faceage_core.gaze.mapping import GazeMapping, Status
+    from faceage_core.gaze.reference import Reference
+    from faceage_core.gaze.saliency import graph_saliency, saliency_templates
+    from faceage_core.gaze.trials import Trial
+    from faceage_core.gaze.viewers import calibrate, calibrate_from_saliency
+    from faceage_core.gaze.webcam import track_gaze
 
 __all__ = [
+    "Calibration",
     "ClosestCalibrator",
     "EyeManifold",
     "EyeTemplates",
     "GazeMapping",
     "LikelihoodCalibrator",
     "MixtureCalibrator",
+    "Reference",
     "Screen",
     "Status",
     "Trial",
     "calibrate",
     "calibrate_from_saliency",
+    "describe_stimuli",
     "graph_saliency",
     "heterogeneity",
     "image_complexity",
+    "make_calibrator",
     "saliency_templates",
+    "track_gaze",
 ]
+__getattr__ = on_demand(
+    __name__,
+    {
+        "analysis": ["Screen", "heterogeneity", "image_complexity"],
+        "calibration": ["Calibration"],
+        "calibrators": [
+            "ClosestCalibrator",
+            "LikelihoodCalibrator",
+            "MixtureCalibrator",
+            "make_calibrator",
+        ],
+        "description": ["describe_stimuli"],
+        "initial": ["EyeManifold", "EyeTemplates"],
+        "mapping": ["GazeMapping", "Status"],
+        "reference": ["Reference"],
+        "saliency": ["graph_saliency", "saliency_templates"],
+        "trials": ["Trial"],
+        "viewers": ["calibrate", "calibrate_from_saliency"],
+        "webcam": ["track_gaze"],
+    },
+)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import brentq
-from scipy.special import gammaln, logsumexp
+from scipy.special import gammaln
 
 from faceage_core import kernels
 from faceage_core.gaze.trials import Array, as_points, usable
@@ -16,14 +16,25 @@ from faceage_core.io.images import ImageSource, read_grey
 
 _SMOOTHING = 0.15  # of everyone's spread; a few fixations alone would give needle-thin densities
 _NODES = 7  # of Gauss-Hermite quadrature, along each axis
+_MOST_PARTNERS = 32  # that a viewer is compared with; all pairs would take quadratic time
 _SHAPES = (0.05, 20)
 
 
 @dataclass(frozen=True, slots=True)
 class Screen:
-    """A screen of that many square pixels, with the eye straight in front of its centre.
+    """A screen of square pixels, with the eye straight in front of its centre.
 
-    `physical_width` and `distance` are in any one unit.
+    Parameters
+    ----------
+    width, height : float
+        In pixels.
+    physical_width, distance : float
+        In any one unit.
+
+    Examples
+    --------
+    >>> Screen(1000, 800, physical_width=50, distance=25).degrees([(500, 400)], [(1000, 400)])
+    array([45.])
     """
 
     width: float
@@ -32,71 +43,126 @@ class Screen:
     distance: float
 
     def __post_init__(self) -> None:
-        if not all(
-            0 < size < math.inf
-            for size in (self.width, self.height, self.physical_width, self.distance)
-        ):
+        sizes = (self.width, self.height, self.physical_width, self.distance)
+        if not all(0 < size < math.inf for size in sizes):
             raise ValueError(f"a screen's sizes and distance must be positive: {self}")
 
     def degrees(self, points: ArrayLike, others: ArrayLike) -> Array:
-        """Return the angle at the eye between each of (n, 2) points and its counterpart."""
-        depth = self.distance * self.width / self.physical_width
-        first, second = (
-            np.insert(
-                as_points("points", each) - (self.width / 2, self.height / 2), 2, depth, axis=1
-            )
-            for each in (points, others)
-        )
+        """Measure errors as angles.
+
+        Parameters
+        ----------
+        points, others : array-like, shape (n, 2)
+            In pixels.
+
+        Returns
+        -------
+        ndarray, shape (n,)
+            The angle at the eye between each point and its counterpart.
+        """
+        first, second = self._from_eye(points), self._from_eye(others)
         sines = np.linalg.norm(np.cross(first, second), axis=1)
         return np.asarray(np.degrees(np.arctan2(sines, np.vecdot(first, second))))
 
+    def _from_eye(self, points: ArrayLike) -> Array:
+        """Return the (n, 3) vector from the eye to each point, in pixels."""
+        offsets = as_points("points", points) - (self.width / 2, self.height / 2)
+        depth = self.distance * self.width / self.physical_width
+        return np.insert(offsets, 2, depth, axis=1)
+
 
 def heterogeneity(patterns: Sequence[ArrayLike], components: int = 3) -> float:
-    """Return the mean symmetric KL divergence between Gaussian mixtures of viewers' (n, 2) points.
+    """Measure how differently people look at one stimulus.
 
-    It is NaN with fewer than two viewers.
+    Parameters
+    ----------
+    patterns : sequence of array-like, shape (n, 2)
+        Each viewer's points.
+    components : int
+        Of the Gaussian mixture that stands for each viewer.
+
+    Returns
+    -------
+    float
+        The mean symmetric KL divergence between viewers' mixtures, or NaN with fewer than two.
+        Among many viewers, each is compared with 32 others.
+
+    Examples
+    --------
+    >>> square = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
+    >>> round(heterogeneity([square, square + (1, 0)], components=1), 1)
+    3.8
     """
-    checked = (as_points("a pattern", pattern) for pattern in patterns)
-    sets = [kept for points in checked if len(kept := points[usable(points)])]
-    if len(sets) < 2:
+    checked = [as_points("a pattern", pattern) for pattern in patterns]
+    viewers = [points[usable(points)] for points in checked]
+    viewers = [points for points in viewers if len(points)]
+    if len(viewers) < 2:
         return math.nan
-    centre, unit = (
-        np.concatenate(sets).mean(axis=0),
-        math.sqrt(np.concatenate(sets).var(axis=0).mean()),
-    )
-    if not unit:
+    everyone = np.concatenate(viewers)
+    centre, spread = everyone.mean(axis=0), math.sqrt(everyone.var(axis=0).mean())
+    if not spread:
         return 0.0
-    mixtures = [kernels.gaussian_mixture((points - centre) / unit, components) for points in sets]
-    weights, means, covariances = map(np.array, zip(*mixtures, strict=True))
+
+    # Each array is (viewers, components, ...).
+    mixtures = [kernels.gaussian_mixture((own - centre) / spread, components) for own in viewers]
+    weights = np.array([mixture.weights for mixture in mixtures])
+    means = np.array([mixture.means for mixture in mixtures])[..., None]
+    covariances = np.array([mixture.covariances for mixture in mixtures])
     roots = np.linalg.cholesky(covariances + _SMOOTHING**2 * np.eye(2))
     whitening, log_peaks = np.linalg.inv(roots), np.log(weights / np.linalg.det(roots))
 
-    nodes, shares = np.polynomial.hermite_e.hermegauss(_NODES)
+    nodes, node_weights = _quadrature()
+    steps = _partner_steps(len(viewers))
+    divergences = []
+    for own in range(len(viewers)):
+        samples = np.hstack(list(means[own] + roots[own] @ nodes))
+        sample_weights = np.outer(weights[own], node_weights).ravel()
+        compared = (own + steps) % len(viewers)
+        squares = np.square(whitening[compared] @ (samples - means[compared])).sum(axis=2)
+        log_densities = np.logaddexp.reduce(log_peaks[compared, :, None] - squares / 2, axis=1)
+        divergences.append(((log_densities[0] - log_densities[1:]) @ sample_weights).mean())
+    return 2 * float(np.mean(divergences))
+
+
+def _quadrature() -> tuple[Array, Array]:
+    """Return the (2, n) nodes and (n,) weights that average over a standard normal plane."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(_NODES)
     grid = np.array(np.meshgrid(nodes, nodes)).reshape(2, -1)
-    shares = np.outer(shares, shares).ravel() / (2 * np.pi)
-    total = 0.0
-    for own in range(len(sets)):
-        samples = np.hstack(list(means[own, ..., None] + roots[own] @ grid))
-        squares = np.square(whitening @ (samples - means[..., None])).sum(axis=2)
-        densities = logsumexp(log_peaks[..., None] - squares / 2, axis=1)
-        total += ((densities[own] - densities) @ np.outer(weights[own], shares).ravel()).sum()
-    return float(2 * total / (len(sets) * (len(sets) - 1)))
+    return grid, np.outer(weights, weights).ravel() / (2 * np.pi)
+
+
+def _partner_steps(viewers: int) -> NDArray[np.intp]:
+    """Return 0 for a viewer themselves, then how far on in the list each of their partners is.
+
+    The steps are spread over the whole list, so that a table's order does not matter.
+    """
+    partners = min(viewers - 1, _MOST_PARTNERS)
+    return np.arange(partners + 1) * viewers // (partners + 1)
 
 
 def image_complexity(image: ImageSource, sigma: float = 1.0) -> tuple[float, float]:
-    """Return the scale beta and the shape gamma of exp(-|x / beta| ** gamma), fitted by moments.
+    """Fit the Weibull form exp(-|x / beta| ** gamma) to a picture's gradients, by moments.
 
-    x is the picture's Gaussian derivative along either axis, in full ranges a pixel. Both numbers
-    rise from one object on a plain ground to a cluttered scene, and are NaN for a blank picture.
+    Parameters
+    ----------
+    image : path, PIL image or ndarray
+    sigma : float
+        Of the Gaussian derivative along either axis, which is in full ranges a pixel.
+
+    Returns
+    -------
+    beta, gamma : float
+        Both rise from one object on a plain ground to a cluttered scene. NaN for a blank picture.
     """
     smooth = cv2.GaussianBlur(read_grey(image).astype(np.float32) / 255, (0, 0), sigma)
-    slopes = np.array(
-        [cv2.Sobel(smooth, -1, *order, ksize=1, scale=0.5) for order in [(1, 0), (0, 1)]]
-    )
+    across = cv2.Sobel(smooth, -1, dx=1, dy=0, ksize=1, scale=0.5)
+    down = cv2.Sobel(smooth, -1, dx=0, dy=1, ksize=1, scale=0.5)
+    slopes = np.array([across, down])
     if (mean := float(abs(slopes).mean())) < 1e-7:
         return math.nan, math.nan
 
     def log_ratio(shape: float) -> float:
+        """The squared mean over the mean square, which depends on the shape alone."""
         return float(2 * gammaln(2 / shape) - gammaln(1 / shape) - gammaln(3 / shape))
 
     least, most = map(log_ratio, _SHAPES)

@@ -20,25 +20,54 @@ class EyeTemplates(RegressorMixin, BaseEstimator):
 
     The neighbours are the template with the closest features and those around it on the screen.
     Features that were seen at one gaze point are averaged into one template.
+
+    Parameters
+    ----------
+    neighbours : int
     """
 
     def __init__(self, neighbours: int = 9) -> None:
         self.neighbours = neighbours
 
     def fit(self, features: ArrayLike, gaze: ArrayLike) -> Self:
+        """Learn from the template subject.
+
+        Parameters
+        ----------
+        features : array-like, shape (n, features)
+        gaze : array-like, shape (n, 2)
+            Where they looked; not all on one line.
+
+        Returns
+        -------
+        self
+        """
         values, points = _training_data(self, features, gaze)
         self.points_, owners = np.unique(points, axis=0, return_inverse=True)
         self.features_ = np.array(
             [values[owners.ravel() == k].mean(axis=0) for k in range(len(self.points_))]
         )
         even = self.points_ / self.points_.std(axis=0)  # a grid's steps differ between its axes
-        self.around_ = KDTree(even).query(even, range(1, min(self.neighbours, len(even)) + 1))[1]
+        ranks = range(1, min(self.neighbours, len(even)) + 1)
+        _, self.around_ = KDTree(even).query(even, ranks)
         return self
 
     def predict(self, features: ArrayLike) -> Array:
+        """Estimate anyone's gaze, up to scale and shift.
+
+        Parameters
+        ----------
+        features : array-like, shape (n, features)
+
+        Returns
+        -------
+        ndarray, shape (n, 2)
+        """
         check_is_fitted(self)
         values = validate_data(self, features, reset=False)
-        around = self.around_[KDTree(self.features_).query(values)[1]]
+        _, closest = KDTree(self.features_).query(values)
+        around = self.around_[closest]
+        # The weights that add up to one and rebuild the features best, as in LLE.
         offsets = self.features_[around] - values[:, None]
         grams = offsets @ offsets.mT
         ridge = _RIDGE * np.trace(grams, axis1=1, axis2=2)[:, None, None] + 1e-30
@@ -51,12 +80,34 @@ class EyeManifold(RegressorMixin, BaseEstimator):
     """Projects features on their first two principal axes, turned to match the screen's."""
 
     def fit(self, features: ArrayLike, gaze: ArrayLike) -> Self:
+        """Learn from the template subject.
+
+        Parameters
+        ----------
+        features : array-like, shape (n, features)
+        gaze : array-like, shape (n, 2)
+            Where they looked; not all on one line.
+
+        Returns
+        -------
+        self
+        """
         values, points = _training_data(self, features, gaze)
         self.pca_ = PCA(2, svd_solver="full").fit(values)
         self.orientation_ = LinearRegression().fit(self.pca_.transform(values), points)
         return self
 
     def predict(self, features: ArrayLike) -> Array:
+        """Estimate anyone's gaze, up to scale and shift.
+
+        Parameters
+        ----------
+        features : array-like, shape (n, features)
+
+        Returns
+        -------
+        ndarray, shape (n, 2)
+        """
         check_is_fitted(self)
         values = validate_data(self, features, reset=False)
         return np.asarray(self.orientation_.predict(self.pca_.transform(values)))

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from faceage_core.gaze.trials import Array
 from faceage_core.io.images import ImageSource, read_rgb
 
+WeightedTemplates = tuple[Array, Array]  # (m, 2) points and (m,) weights
+
 _MAP_SIDE = 32
 _SCALES = (256, 128, 64)  # the longer side at which features are taken
 _ACTIVATION, _CONCENTRATION = 0.15, 0.06  # the two chains' reach, as shares of the longer side
@@ -17,18 +19,33 @@ _TEMPLATE_CELLS = 400
 
 
 def graph_saliency(image: ImageSource) -> Array:
-    """Return a map that adds up to one, 32 cells on its longer side (Harel, Koch and Perona 2006).
+    """Predict where people look, by graph-based saliency (Harel, Koch and Perona 2006).
 
     Both of the method's Markov chains are reversible, so their equilibria need no iteration.
+
+    Parameters
+    ----------
+    image : path, PIL image or ndarray
+
+    Returns
+    -------
+    ndarray, shape (rows, columns)
+        A map that adds up to one, with 32 cells on its longer side.
+
+    Examples
+    --------
+    >>> picture = np.zeros((240, 320), np.uint8)
+    >>> picture[50:70, 230:250] = 255
+    >>> points, weights = saliency_templates(graph_saliency(picture), picture.shape)
+    >>> bool(abs(points[weights.argmax()] - (240, 60)).max() < 15)
+    True
     """
     pixels = read_rgb(image)
     shape = _fitted(pixels.shape, _MAP_SIDE)
     rows, columns = np.indices(shape).reshape(2, -1)
     squares = ((rows - rows[:, None]) ** 2 + (columns - columns[:, None]) ** 2) / _MAP_SIDE**2
-    wide, narrow = (
-        np.exp(-squares / (2 * reach**2)).astype(np.float32)
-        for reach in (_ACTIVATION, _CONCENTRATION)
-    )
+    wide = np.exp(-squares / (2 * _ACTIVATION**2)).astype(np.float32)
+    narrow = np.exp(-squares / (2 * _CONCENTRATION**2)).astype(np.float32)
     saliency = np.full(len(rows), 1e-9)
     for side in _SCALES:
         for channel in _channels(_resized(pixels, _fitted(pixels.shape, side)) / 255):
@@ -45,8 +62,22 @@ def graph_saliency(image: ImageSource) -> Array:
 
 def saliency_templates(
     saliency: ArrayLike, shape: tuple[int, int] | None = None
-) -> tuple[Array, Array]:
-    """Return a map as weighted templates, in the pixels of a stimulus of that (height, width)."""
+) -> WeightedTemplates:
+    """Turn a saliency map into templates.
+
+    Parameters
+    ----------
+    saliency : array-like, shape (rows, columns)
+    shape : (height, width), optional
+        Of the stimulus, if it is not that of the map.
+
+    Returns
+    -------
+    templates : ndarray, shape (m, 2)
+        In the stimulus's pixels.
+    weights : ndarray, shape (m,)
+        They add up to one.
+    """
     values = np.asarray(saliency, float)
     if values.ndim != 2 or not (np.isfinite(values).all() and values.min() >= 0 and values.any()):
         raise ValueError("a saliency map must be (H, W), not negative, and not all zero")
@@ -64,13 +95,15 @@ def _channels(rgb: Array) -> list[list[Array]]:
     grey, brightest = rgb.mean(axis=-1), np.maximum(rgb.max(axis=-1), 0.1)
     orientations = []
     for angle in np.radians([0, 45, 90, 135]):
-        kernels = (cv2.getGaborKernel((11, 11), 2, angle, 5, 1, phase) for phase in (0, np.pi / 2))
-        even, odd = (
-            cv2.filter2D(grey, -1, kernel - np.mean(np.asarray(kernel))) for kernel in kernels
-        )
+        even, odd = _gabor(grey, angle, phase=0), _gabor(grey, angle, phase=np.pi / 2)
         orientations.append(np.hypot(even, odd))
     colours = [abs(red - green) / brightest, abs(blue - np.minimum(red, green)) / brightest]
     return [[grey], colours, orientations]
+
+
+def _gabor(grey: Array, angle: float, phase: float) -> Array:
+    kernel = np.asarray(cv2.getGaborKernel((11, 11), 2, angle, lambd=5, gamma=1, psi=phase))
+    return np.asarray(cv2.filter2D(grey, -1, kernel - kernel.mean()))
 
 
 def _fitted(shape: tuple[int, ...], side: int) -> tuple[int, int]:

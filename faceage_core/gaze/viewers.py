@@ -1,93 +1,74 @@
 """Calibrating every viewer of a gaze table, against other people's gaze or against saliency."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from typing import TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import tee
 
 import numpy as np
-from numpy.typing import NDArray
 
+from faceage_core.gaze.calibration import Calibration
 from faceage_core.gaze.calibrators import Calibrator, LikelihoodCalibrator
+from faceage_core.gaze.changes import Part, steady_parts
 from faceage_core.gaze.mapping import GazeMapping, Status
+from faceage_core.gaze.saliency import WeightedTemplates
+from faceage_core.gaze.sessions import Session, common_names, sessions_of, sights_of
+from faceage_core.gaze.templates import Templates
 from faceage_core.gaze.trials import Array, Trial, merged, usable
-from faceage_core.io.gaze_tables import Gaze
+from faceage_core.io.gaze_tables import Gaze, group_rows
 
-Sights: TypeAlias = dict[str, dict[str, Array]]  # subject -> stimulus -> points
-WeightedTemplates: TypeAlias = tuple[Array, Array]
+Fit = tuple[Session, GazeMapping]
+TrialsOf = Callable[[Session], list[Trial]]
 
-_ALL_STIMULI = "all stimuli"
 _SALIENCY_VIEWERS = 3  # what a saliency map counts for beside estimated gaze
+_MOST_TEACHERS = 40  # of a stimulus; more would cost each viewer time, and teach them little
 
 
-class Templates:
-    """Everyone's points on each stimulus."""
+def calibrate(viewers: Gaze, templates: Gaze, calibrator: Calibrator | None = None) -> Calibration:
+    """Map each viewer's signal to where other people looked.
 
-    def __init__(self, sights: Sights) -> None:
-        parts = defaultdict(list)
-        self._numbers = {subject: number for number, subject in enumerate(sights)}
-        for number, own in enumerate(sights.values()):
-            for stimulus, points in own.items():
-                parts[stimulus].append((points, number))
-        self._stimuli = {}
-        for stimulus, own_parts in parts.items():
-            sets, numbers = zip(*own_parts, strict=True)
-            points, owners = np.concatenate(sets), np.repeat(numbers, list(map(len, sets)))
-            kept = usable(points)
-            self._stimuli[stimulus] = points[kept], owners[kept]
+    Parameters
+    ----------
+    viewers : Gaze
+        Each subject's session gets a mapping, or several if no one mapping fits it.
+    templates : Gaze
+        Calibrated gaze. That of a viewer's own name is not used for them.
+    calibrator : Calibrator, optional
+        A `LikelihoodCalibrator` by default.
 
-    def __contains__(self, stimulus: str) -> bool:
-        return stimulus in self._stimuli
+    Returns
+    -------
+    Calibration
 
-    def of_others(self, stimulus: str, subject: str) -> Array:
-        if stimulus not in self._stimuli:
-            return np.empty((0, 2))
-        points, owners = self._stimuli[stimulus]
-        return points.compress(owners != self._numbers.get(subject, -1), axis=0)
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> spots = rng.uniform(100, 700, (6, 1, 4, 2))  # what draws the eye in 6 stimuli
+    >>> def looks(subject, visits):
+    ...     points = rng.normal(spots, 20, (6, visits, 4, 2)).reshape(-1, 2)
+    ...     stimuli = sorted("abcdef" * 4 * visits)
+    ...     return Gaze(stimuli, [subject] * len(points), points)
+    >>> truth = looks("ann", 3)
+    >>> calibration = calibrate(replace(truth, points=truth.points / 100), looks("others", 30))
+    >>> print(calibration["ann"].status, abs(calibration.points - truth.points).mean() < 5)
+    ok True
+    """
+    matched_viewers, matched_templates = _with_matching_stimuli(viewers, templates)
+    others = Templates(sights_of(matched_templates))
+    others.check_agreement()
 
+    def trials_of(session: Session) -> list[Trial]:
+        return [
+            others.trial(viewers.points[rows], stimulus, session.subject)
+            for stimulus, rows in session.showings
+        ]
 
-def sights_of(gaze: Gaze, pooled: bool = False) -> Sights:
-    """Sort the points by subject and stimulus. Those on no stimulus are left out."""
-    stimuli = (
-        [_ALL_STIMULI] * len(gaze.subjects) if pooled or gaze.stimuli is None else gaze.stimuli
-    )
-    rows: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for row, (subject, stimulus) in enumerate(zip(gaze.subjects, stimuli, strict=True)):
-        rows[subject][stimulus].append(row)
-    return {
-        subject: {stimulus: gaze.points[at] for stimulus, at in own.items() if stimulus}
-        for subject, own in rows.items()
-    }
-
-
-def patterns_of(gaze: Gaze, subjects: Collection[str] | None = None) -> dict[str, list[Array]]:
-    """Return, for each stimulus, the points of each viewer or of each of these subjects."""
-    patterns = defaultdict(list)
-    for subject, own in sights_of(gaze).items():
-        for stimulus, points in own.items() if not subjects or subject in subjects else ():
-            patterns[stimulus].append(points)
-    return dict(patterns)
-
-
-def calibrate(
-    viewers: Gaze, templates: Gaze, calibrator: Calibrator | None = None
-) -> dict[str, GazeMapping]:
-    """Fit one mapping a subject. Templates with the subject's own name are not used for them."""
-    pooled = viewers.stimuli is None or templates.stimuli is None
-    sights, others = sights_of(viewers, pooled), Templates(sights_of(templates, pooled))
-    if (
-        viewers.stimuli
-        and templates.stimuli
-        and not any(name in others for name in set(viewers.stimuli))
-    ):
-        raise ValueError(
-            "the templates have none of the viewers' stimuli: theirs are named like"
-            f" {max(templates.stimuli)!r}, and the viewers' like {max(viewers.stimuli)!r}"
-        )
-    trials = (
-        [Trial(points, others.of_others(stimulus, subject)) for stimulus, points in own.items()]
-        for subject, own in sights.items()
-    )
-    return dict(zip(sights, (calibrator or LikelihoodCalibrator()).fit_each(trials), strict=True))
+    calibrator = calibrator or LikelihoodCalibrator()
+    fits = _steady_fits(sessions_of(matched_viewers), trials_of, calibrator)
+    if not isinstance(calibrator, LikelihoodCalibrator):
+        sessions = [session for session, _ in fits]
+        fits = list(zip(sessions, calibrator.fit_each(map(trials_of, sessions)), strict=True))
+    return Calibration(viewers, fits, stimuli_pooled=matched_viewers.stimuli is None)
 
 
 def calibrate_from_saliency(
@@ -95,53 +76,142 @@ def calibrate_from_saliency(
     saliency: Mapping[str, WeightedTemplates],
     calibrator: Calibrator | None = None,
     rounds: int = 2,
-) -> dict[str, GazeMapping]:
-    """Start from `saliency_templates` of each stimulus, then let the viewers teach each other.
+) -> Calibration:
+    """Start from each stimulus's saliency, then let the viewers teach each other.
 
-    Each viewer in turn is fitted to the saliency and to the viewers before them. Each of the
-    `rounds` then refits everyone against all the others (Alnajar 2016, 7.3.5).
+    Each viewer in turn is fitted to the saliency and to the viewers before them. Each round then
+    refits everyone against the others (Alnajar 2016, 7.3.5).
+
+    Parameters
+    ----------
+    viewers : Gaze
+    saliency : mapping of str to (templates, weights)
+        The `saliency_templates` of each stimulus.
+    calibrator : Calibrator, optional
+        A `LikelihoodCalibrator` by default.
+    rounds : int
+
+    Returns
+    -------
+    Calibration
     """
-    calibrator, sights = calibrator or LikelihoodCalibrator(), sights_of(viewers)
-    estimates: dict[str, dict[str, WeightedTemplates]] = defaultdict(dict)
-    mappings = {}
-    for subject, own in list(sights.items()) * (1 + rounds):
-        trials = []
-        for stimulus, points in own.items():
-            estimates[stimulus].pop(subject, None)
-            parts = list(estimates[stimulus].values())
-            if stimulus in saliency:
-                parts.append((saliency[stimulus][0], _SALIENCY_VIEWERS * saliency[stimulus][1]))
-            if parts:
-                trials.append(Trial(points, *map(np.concatenate, zip(*parts, strict=True))))
-        (mappings[subject],) = calibrator.fit_each([trials])
-        for stimulus, points in own.items():
-            if (kept := usable(mapped := mappings[subject](points))).any():
-                estimates[stimulus][subject] = merged(mapped[kept])
+    calibrator = calibrator or LikelihoodCalibrator()
+    sessions = sessions_of(viewers)
+    group = _Group(viewers.points, saliency, calibrator)
+    mappings = group.teach(sessions, rounds)
+    parts = [part for part, _ in _steady_fits(sessions, group.trials_of, calibrator)]
+    if len(parts) > len(sessions):
+        group = _Group(viewers.points, saliency, calibrator)
+        mappings = group.teach(parts, rounds)
 
     # The viewers now agree with each other, but all share the first one's error.
-    everyone = [
-        Trial(np.concatenate([points for points, _ in estimates[stimulus].values()]), *templates)
-        for stimulus, templates in saliency.items()
-        if estimates[stimulus]
-    ]
-    (together,) = calibrator.fit_each([everyone])
-    unchanged = sum(mapping.status is Status.UNCHANGED for mapping in mappings.values())
-    if together.failed or 2 * unchanged > len(mappings):
+    together = group.fit_together()
+    unchanged = sum(mapping.status is Status.UNCHANGED for mapping in mappings)
+    if not together.failed and 2 * unchanged <= len(mappings):
+        mappings = [mapping.followed_by(together) for mapping in mappings]
+    return Calibration(viewers, list(zip(parts, mappings, strict=True)))
+
+
+class _Group:
+    """Viewers whose estimated gaze serves as each other's templates."""
+
+    def __init__(
+        self, signal: Array, saliency: Mapping[str, WeightedTemplates], calibrator: Calibrator
+    ) -> None:
+        self._signal, self._saliency, self._calibrator = signal, saliency, calibrator
+        # stimulus -> session's name -> its estimated gaze
+        self._estimates: dict[str, dict[str, WeightedTemplates]] = defaultdict(dict)
+
+    def teach(self, sessions: Sequence[Session], rounds: int) -> list[GazeMapping]:
+        for _ in range(1 + rounds):
+            mappings = [self._fit(session) for session in sessions]
         return mappings
-    return {subject: mapping.followed_by(together) for subject, mapping in mappings.items()}
+
+    def trials_of(self, session: Session) -> list[Trial]:
+        return [
+            Trial(self._signal[rows], *self._templates(stimulus, session.name))
+            for stimulus, rows in session.showings
+        ]
+
+    def fit_together(self) -> GazeMapping:
+        everyone = [
+            Trial(np.concatenate([points for points, _ in estimates.values()]), *templates)
+            for stimulus, templates in self._saliency.items()
+            if (estimates := self._estimates[stimulus])
+        ]
+        (mapping,) = self._calibrator.fit_each([everyone])
+        return mapping
+
+    def _fit(self, session: Session) -> GazeMapping:
+        (mapping,) = self._calibrator.fit_each([self.trials_of(session)])
+        for stimulus, places in group_rows(each.stimulus for each in session.showings).items():
+            estimates = self._estimates[stimulus]
+            estimates.pop(session.name, None)
+            rows = np.concatenate([session.showings[place].rows for place in places])
+            points = mapping(self._signal[rows])
+            points = points[usable(points)]
+            if len(points) and len(estimates) < _MOST_TEACHERS:
+                estimates[session.name] = merged(points)
+        return mapping
+
+    def _templates(self, stimulus: str, own_name: str) -> WeightedTemplates:
+        parts = [each for name, each in self._estimates[stimulus].items() if name != own_name]
+        if stimulus in self._saliency:
+            points, weights = self._saliency[stimulus]
+            parts.append((points, _SALIENCY_VIEWERS * weights))
+        if not parts:
+            return np.empty((0, 2)), np.empty(0)
+        all_points, all_weights = zip(*parts, strict=True)
+        return np.concatenate(all_points), np.concatenate(all_weights)
 
 
-def calibrated_columns(
-    viewers: Gaze, mappings: Mapping[str, GazeMapping]
-) -> dict[str, list[object]]:
-    """Return each row's `x`, `y`, `uncertainty` and `calibration` status."""
-    rows: dict[str, list[int]] = defaultdict(list)
-    for row, subject in enumerate(viewers.subjects):
-        rows[subject].append(row)
-    results: NDArray[np.float64] = np.empty((3, len(viewers.points)))
-    for subject, own in rows.items():
-        mapping, points = mappings[subject], viewers.points[own]
-        results[:2, own], results[2, own] = mapping(points).T, mapping.uncertainty(points)
-    x, y, uncertainty = results.tolist()
-    statuses: list[object] = [mappings[subject].status.value for subject in viewers.subjects]
-    return {"x": x, "y": y, "uncertainty": uncertainty, "calibration": statuses}
+def _with_matching_stimuli(viewers: Gaze, templates: Gaze) -> tuple[Gaze, Gaze]:
+    """Spell each stimulus alike in both. If either names none, all count as one."""
+    if viewers.stimuli is None or templates.stimuli is None:
+        return replace(viewers, stimuli=None), replace(templates, stimuli=None)
+    names = common_names([*viewers.stimuli, *templates.stimuli])
+    own = [names[stimulus] for stimulus in viewers.stimuli]
+    theirs = [names[stimulus] for stimulus in templates.stimuli]
+    if not set(own) & set(theirs) - {""}:
+        raise ValueError(
+            "the templates have none of the viewers' stimuli: theirs are named like"
+            f" {max(theirs)!r}, and the viewers' like {max(own)!r}"
+        )
+    return replace(viewers, stimuli=own), replace(templates, stimuli=theirs)
+
+
+def _steady_fits(
+    sessions: Sequence[Session], trials_of: TrialsOf, calibrator: Calibrator
+) -> list[Fit]:
+    """Fit by likelihood, and split each session that no one mapping suits."""
+    fit_each = calibrator.by_likelihood().fit_each
+    ahead, behind = tee(map(trials_of, sessions))
+    fits: list[Fit] = []
+    for session, mapping, trials in zip(sessions, fit_each(ahead), behind, strict=True):
+        parts = steady_parts(trials, mapping, fit_each)
+        fits += _divided(session, parts) if len(parts) > 1 else [(session, mapping)]
+    return fits
+
+
+def _divided(session: Session, parts: Sequence[Part]) -> list[Fit]:
+    """A row on no stimulus goes with the showing before it."""
+    owners = np.full(len(session.rows), -1)
+    for number, part in enumerate(parts):
+        for place in part.trials:
+            owners[np.searchsorted(session.rows, session.showings[place].rows)] = number
+    shown = np.flatnonzero(owners >= 0)
+    before = np.searchsorted(shown, np.arange(len(owners)), side="right") - 1
+    owners = owners[shown[np.maximum(before, 0)]]
+    return [
+        (
+            Session(
+                f"{session.name}, part {number + 1}",
+                session.subject,
+                session.rows[owners == number],
+                [session.showings[place] for place in part.trials],
+                is_part=True,
+            ),
+            part.mapping,
+        )
+        for number, part in enumerate(parts)
+    ]

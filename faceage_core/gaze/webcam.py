@@ -1,55 +1,132 @@
 """From a webcam video to an uncalibrated gaze signal."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from faceage_core.faces.tracking import follow_face
 from faceage_core.gaze.corners import CornerMatcher
-from faceage_core.gaze.eyes import eye_features, measure_eyes
+from faceage_core.gaze.eyes import EYE_FEATURES, eye_features, measure_eyes
 from faceage_core.gaze.initial import EyeManifold, EyeTemplates
-from faceage_core.gaze.trials import Array
+from faceage_core.gaze.trials import Array, Indices
 from faceage_core.io.cells import number_text
 from faceage_core.io.gaze_tables import Gaze
 from faceage_core.io.images import Pixels
-from faceage_core.io.schedules import Schedule
+from faceage_core.io.schedules import Schedule, read_schedule
 from faceage_core.io.tables import make_table, number_column, row_error, text_column
+from faceage_core.io.video import BrokenVideo, read_frames
 
+# Yields the frames while showing progress under a description.
+FrameProgress = Callable[[Iterable[Any], str], Iterable[Any]]
+
+_BY_TEMPLATE_SUBJECT = {"manifold": EyeManifold, "templates": EyeTemplates}
 _SHUT, _FADED = 0.6, 0.4  # of the usual opening, and of the iris's usual contrast
 _BLINK_MARGIN = 0.08  # seconds, for the lids' way down and up
 _SETTLING = 0.3  # of a target's time, in which the eyes are still on their way
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Recording:
-    """A row for each frame. `signal` and `features` are NaN unless its state is "open"."""
+    """What the eyes show in each frame.
+
+    Attributes
+    ----------
+    times : ndarray, shape (frames,)
+        In seconds.
+    states : ndarray of str, shape (frames,)
+        "open", "blink" or "no face". The arrays below are NaN unless it is "open".
+    signal : ndarray, shape (frames, 2)
+        From the irises.
+    features : ndarray, shape (frames, 30)
+        The `eye_features` of both eyes.
+    """
 
     times: Array
-    states: NDArray[np.str_]  # "open", "blink" or "no face"
-    signal: Array  # (frames, 2), from the irises
-    features: Array  # (frames, 30), of both eyes
+    states: NDArray[np.str_]
+    signal: Array
+    features: Array
+
+
+def track_gaze(
+    video: Path,
+    schedule: Path,
+    signal: str = "iris",
+    template_subject: tuple[Path, Path] | None = None,
+    progress: FrameProgress = lambda frames, description: frames,
+) -> Gaze:
+    """Take an uncalibrated signal from the eyes of the person in a video.
+
+    Parameters
+    ----------
+    video : Path
+    schedule : Path
+        A table of each `stimulus`, and its `start` and `end` in seconds of the video.
+    signal : {"iris", "manifold", "templates"}
+    template_subject : (video, table), optional
+        For the last two signals: someone who looks at each `x` and `y` from `start` to `end`.
+    progress : callable, optional
+
+    Returns
+    -------
+    Gaze
+        A row for each frame in which a stimulus was shown. The subject is the video's name.
+    """
+    if signal not in ("iris", *_BY_TEMPLATE_SUBJECT):
+        raise ValueError(f"the signal must be iris, manifold or templates, not {signal!r}")
+    if (signal in _BY_TEMPLATE_SUBJECT) != bool(template_subject):
+        raise ValueError("--template-subject goes with --signal manifold or templates, and only so")
+    shown = read_schedule(schedule, "stimulus")
+    if not template_subject:
+        recording = _record_video(video, progress, "Following eyes")
+        return as_gaze(recording, recording.signal, shown, video.stem)
+
+    template_video, target_table = template_subject
+    targets = read_schedule(target_table, "x", "y")
+    recording = _record_video(video, progress, "Following eyes")
+    template = _record_video(template_video, progress, "Template subject")
+    points = signal_by_template(recording, _BY_TEMPLATE_SUBJECT[signal](), template, targets)
+    return as_gaze(recording, points, shown, video.stem)
 
 
 def record_eyes(frames: Iterable[tuple[float, Pixels]]) -> Recording:
-    """Take each frame's time in seconds and its RGB pixels."""
-    rows, matchers = [], [CornerMatcher(), CornerMatcher()]
-    for time, frame, landmarks in follow_face(frames):
-        rows.append(row := np.full(35, np.nan))
-        row[0] = time
+    """Follow the most prominent face, and measure its eyes.
+
+    Parameters
+    ----------
+    frames : iterable of (float, ndarray)
+        Each frame's time in seconds, and its RGB pixels.
+
+    Returns
+    -------
+    Recording
+    """
+    matchers = [CornerMatcher(), CornerMatcher()]
+    all_times, seen, openings, contrasts, seen_signal, seen_features = [], [], [], [], [], []
+    for number, (time, frame, landmarks) in enumerate(follow_face(frames)):
+        all_times.append(time)
         if landmarks:
-            eyes = measure_eyes(frame, landmarks, matchers)
-            row[1:] = eyes.opening, eyes.contrast, *eyes.signal, *eye_features(eyes.crops).ravel()
-    table = np.array(rows).reshape(-1, 35)
-    times, seen = table[:, 0], np.isfinite(table[:, 1])
-    if not seen.any():
+            reading = measure_eyes(frame, landmarks, matchers)
+            seen.append(number)
+            openings.append(reading.opening)
+            contrasts.append(reading.contrast)
+            seen_signal.append(reading.signal)
+            seen_features.append(eye_features(reading.crops).ravel())
+    if not seen:
         raise ValueError("no frame of the video shows a face")
-    shut = (table[:, 1:3] < np.median(table[seen, 1:3], axis=0) * (_SHUT, _FADED)).any(axis=1)
-    after, before = (np.searchsorted(times[shut], times + side * _BLINK_MARGIN) for side in (1, -1))
-    states = np.select([~seen, after > before], ["no face", "blink"], "open")
-    table[states != "open", 1:] = np.nan
-    return Recording(times, states, table[:, 3:5], table[:, 5:])
+
+    times = np.array(all_times, float)
+    is_blink = _in_blinks(times[seen], np.array(openings), np.array(contrasts))
+    states = np.full(len(times), "no face")
+    states[seen] = np.where(is_blink, "blink", "open")
+    signal = np.full((len(times), 2), np.nan)
+    features = np.full((len(times), 2 * EYE_FEATURES), np.nan)
+    signal[states == "open"] = np.array(seen_signal)[~is_blink]
+    features[states == "open"] = np.array(seen_features)[~is_blink]
+    return Recording(times, states, signal, features)
 
 
 def signal_by_template(
@@ -58,38 +135,86 @@ def signal_by_template(
     template: Recording,
     targets: Schedule,
 ) -> Array:
-    """Return the signal from eye features, given someone who looked at each `x` and `y`."""
+    """Take the signal from eye features, by way of a template subject.
+
+    Parameters
+    ----------
+    recording : Recording
+    estimator : EyeTemplates or EyeManifold
+    template : Recording
+        Of someone who looked at the targets.
+    targets : Schedule
+        With the columns `x` and `y`.
+
+    Returns
+    -------
+    ndarray, shape (frames, 2)
+        NaN where the eyes are not open.
+    """
     points = np.column_stack([number_column(targets.table, axis) for axis in "xy"])
-    rows = covered_rows(template, targets)
-    settled = template.times > (targets.starts + _SETTLING * (targets.ends - targets.starts))[rows]
-    used = (rows >= 0) & settled & (template.states == "open")
-    estimator.fit(template.features[used], points[rows[used]])
-    signal, is_open = np.full_like(recording.signal, np.nan), recording.states == "open"
+    rows = _covered_rows(template, targets)
+    settled_times = targets.starts + _SETTLING * (targets.ends - targets.starts)
+    is_used = (rows >= 0) & (template.times > settled_times[rows]) & (template.states == "open")
+    estimator.fit(template.features[is_used], points[rows[is_used]])
+    is_open = recording.states == "open"
+    signal = np.full_like(recording.signal, np.nan)
     signal[is_open] = estimator.predict(recording.features[is_open])
     return signal
 
 
 def as_gaze(recording: Recording, signal: Array, schedule: Schedule, subject: str) -> Gaze:
-    """Return the frames in which a stimulus was shown."""
-    names, rows = text_column(schedule.table, "stimulus"), covered_rows(recording, schedule)
+    """Make a gaze table of a recording.
+
+    Parameters
+    ----------
+    recording : Recording
+    signal : ndarray, shape (frames, 2)
+    schedule : Schedule
+        With the column `stimulus`.
+    subject : str
+
+    Returns
+    -------
+    Gaze
+        The frames in which a stimulus was shown, with their `frame`, `time` and `eyes`.
+    """
+    names, rows = text_column(schedule.table, "stimulus"), _covered_rows(recording, schedule)
     frames = np.flatnonzero(rows >= 0)
-    cells = [
-        [names[rows[at]], subject, str(at), f"{recording.times[at]:.3f}", str(recording.states[at])]
-        + [number_text(value) for value in signal[at]]
-        for at in frames
-    ]
-    columns = ["stimulus", "subject", "frame", "time", "eyes", "x", "y"]
-    table = make_table(subject, columns, cells, frames.tolist())
-    return Gaze(
-        text_column(table, "stimulus"), text_column(table, "subject"), signal[frames], [table]
-    )
+    columns = {
+        "stimulus": [names[row] for row in rows[frames]],
+        "subject": [subject] * len(frames),
+        "frame": [str(frame) for frame in frames],
+        "time": [f"{time:.3f}" for time in recording.times[frames]],
+        "eyes": recording.states[frames].tolist(),
+        "x": [number_text(x) for x in signal[frames, 0]],
+        "y": [number_text(y) for y in signal[frames, 1]],
+    }
+    table = make_table(subject, columns, list(zip(*columns.values(), strict=True)))
+    return Gaze(columns["stimulus"], columns["subject"], signal[frames], [table])
 
 
-def covered_rows(recording: Recording, schedule: Schedule) -> NDArray[np.intp]:
+def _record_video(path: Path, progress: FrameProgress, description: str) -> Recording:
+    frames = ((frame.time, frame.pixels) for frame in read_frames(path))
+    try:
+        return record_eyes(progress(frames, description))
+    except BrokenVideo as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def _in_blinks(times: Array, openings: Array, contrasts: Array) -> NDArray[np.bool_]:
+    """Mark the frames in which the eyes are shut, and those just before and after."""
+    is_shut = openings < _SHUT * np.median(openings)
+    is_shut |= contrasts < _FADED * np.median(contrasts)
+    shut_before = np.searchsorted(times[is_shut], times - _BLINK_MARGIN)
+    shut_until_after = np.searchsorted(times[is_shut], times + _BLINK_MARGIN)
+    return shut_until_after > shut_before
+
+
+def _covered_rows(recording: Recording, schedule: Schedule) -> Indices:
     """Return each frame's row of the schedule, or -1, if the two can belong together."""
-    if (late := schedule.starts > recording.times[-1]).any():
+    if (is_late := schedule.starts > recording.times[-1]).any():
         cause = f"it starts after the video ends at {recording.times[-1]:.1f}; times are in seconds"
-        raise row_error(schedule.table, late.argmax(), cause)
+        raise row_error(schedule.table, is_late.argmax(), cause)
     rows = schedule.rows_at(recording.times)
     if (rows < 0).all():
         raise ValueError(f"{schedule.table.attrs['path']} covers no frame of the video")

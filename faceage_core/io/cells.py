@@ -6,12 +6,32 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def column_key(name: str) -> str:
-    """Return a column's name in lower case, with `_` between its words."""
+    """Spell a column's name so that case and spacing do not matter.
+
+    Parameters
+    ----------
+    name : str
+
+    Returns
+    -------
+    str
+        In lower case, with `_` between its words.
+    """
     return "_".join(name.lower().split())
 
 
 def parse_number(cell: str) -> float:
-    """Return the finite number that a cell holds, with a decimal point or comma, or else NaN."""
+    """Read a number with a decimal point or comma.
+
+    Parameters
+    ----------
+    cell : str
+
+    Returns
+    -------
+    float
+        NaN unless the cell holds a finite number.
+    """
     try:
         value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
@@ -21,16 +41,45 @@ def parse_number(cell: str) -> float:
 
 
 def number_text(value: float) -> str:
-    """Return a number's seven leading digits, or nothing for NaN."""
+    """Write a number's seven leading digits.
+
+    Parameters
+    ----------
+    value : float
+
+    Returns
+    -------
+    str
+        Empty for NaN.
+    """
     return "" if math.isnan(value) else f"{value:.7g}"
 
 
 def guarded(text: str) -> str:
-    """Return the text with `'` in front if a spreadsheet would take it for a formula."""
+    """Keep a spreadsheet from taking text for a formula.
+
+    Parameters
+    ----------
+    text : str
+
+    Returns
+    -------
+    str
+        With `'` in front if need be.
+    """
     is_formula = text.startswith(FORMULA_STARTS) and math.isnan(parse_number(text))
     return f"'{text}" if is_formula else text
 
 
 def unguarded(text: str) -> str:
-    """Return the text as it was before `guarded`."""
+    """Undo `guarded`.
+
+    Parameters
+    ----------
+    text : str
+
+    Returns
+    -------
+    str
+    """
     return text[1:] if text[:1] == "'" and text[1:].startswith(FORMULA_STARTS) else text

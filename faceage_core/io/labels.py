@@ -157,7 +157,18 @@ def read_labels(
 
 
 def has_column(table: AnyPath, name: str) -> bool:
-    """Return whether a label table, or a folder that stands for one, has a column of that name."""
+    """Tell whether labels come with a column.
+
+    Parameters
+    ----------
+    table : path-like
+        As for `read_labels`.
+    name : str
+
+    Returns
+    -------
+    bool
+    """
     return find_column(_read_rows(table), name) is not None
 
 

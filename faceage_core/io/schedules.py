@@ -27,7 +27,17 @@ class Schedule:
     ends: NDArray[np.float64]
 
     def rows_at(self, times: NDArray[np.float64]) -> NDArray[np.intp]:
-        """Return the position of the row that covers each time, or -1."""
+        """Find the row that covers each time.
+
+        Parameters
+        ----------
+        times : ndarray, shape (n,)
+
+        Returns
+        -------
+        ndarray of int, shape (n,)
+            The row's position, or -1.
+        """
         order = self.starts.argsort()
         rows = order[np.searchsorted(self.starts[order], times, side="right") - 1]
         return np.where((self.starts[rows] <= times) & (times < self.ends[rows]), rows, -1)

@@ -49,15 +49,39 @@ def read_sheet(path: Path, marks: Collection[str]) -> pd.DataFrame:
     DataFrame
         Cells as they are written, indexed by line. It is empty if no row has a mark.
     """
-    _check_size(path.stat().st_size)
-    data = path.read_bytes()
+    data = read_limited(path)
     if data.startswith(_WORKBOOK_STARTS):
         return _read_workbook(data, marks)
     return _read_separated(decoded(data), marks)
 
 
+def read_limited(path: Path) -> bytes:
+    """Read a file, unless it is larger than a table may be.
+
+    Parameters
+    ----------
+    path : Path
+
+    Returns
+    -------
+    bytes
+    """
+    _check_size(path.stat().st_size)
+    return path.read_bytes()
+
+
 def decoded(data: bytes) -> str:
-    """Return a file's text, from UTF-8, UTF-16 or Windows-1252, with `\\n` ending its lines."""
+    """Decode UTF-8, UTF-16 or Windows-1252.
+
+    Parameters
+    ----------
+    data : bytes
+
+    Returns
+    -------
+    str
+        With `\\n` ending its lines.
+    """
     guess = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=LARGEST_TABLE)
     try:
         return io.TextIOWrapper(io.BytesIO(data), guess["encoding"] or "utf-8").read()

@@ -26,6 +26,10 @@ _TOTAL = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 
 
+class MissingColumn(ValueError):
+    """A table lacks a column that is needed."""
+
+
 def read_table(path: AnyPath, marks: Sequence[str]) -> "pd.DataFrame":
     """Read a workbook, or text separated by commas, semicolons, tabs or bars.
 
@@ -57,7 +61,7 @@ def read_table(path: AnyPath, marks: Sequence[str]) -> "pd.DataFrame":
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
     if sheet.empty:
-        raise ValueError(f"{path}: there is no column named {marks[0]}")
+        raise MissingColumn(f"{path}: there is no column named {marks[0]}")
 
     cells = np.vectorize(str.strip, otypes=[object])(sheet.to_numpy(object))
     is_filled = cells != ""
@@ -124,15 +128,36 @@ def find_column(table: "pd.DataFrame", *names: str) -> str | None:
 
 
 def required_column(table: "pd.DataFrame", *names: str) -> str:
-    """Return what `find_column` does, and refuse a table that has none of the names."""
+    """Like `find_column`, but refuse a table that has none of the names.
+
+    Parameters
+    ----------
+    table : DataFrame
+    *names : str
+
+    Returns
+    -------
+    str
+    """
     found = find_column(table, *names)
     if found is None:
-        raise ValueError(f"{table.attrs['path']}: there is no column named {names[0]}")
+        raise MissingColumn(f"{table.attrs['path']}: there is no column named {names[0]}")
     return found
 
 
 def text_column(table: "pd.DataFrame", *names: str) -> list[str]:
-    """Return the cells of `required_column`, with accents composed so that equal text is equal."""
+    """Read the cells of a `required_column`.
+
+    Parameters
+    ----------
+    table : DataFrame
+    *names : str
+
+    Returns
+    -------
+    list of str
+        With accents composed, so that equal text is equal.
+    """
     cells = table[required_column(table, *names)].tolist()
     return [unicodedata.normalize("NFC", cell) for cell in cells]
 
@@ -140,7 +165,18 @@ def text_column(table: "pd.DataFrame", *names: str) -> list[str]:
 def number_column(
     table: "pd.DataFrame", name: str, missing: Collection[str] = ()
 ) -> NDArray[np.float64]:
-    """Return the (rows,) numbers of one column; see `numbers`."""
+    """Read the `numbers` of a `required_column`.
+
+    Parameters
+    ----------
+    table : DataFrame
+    name : str
+    missing : collection of str
+
+    Returns
+    -------
+    ndarray, shape (rows,)
+    """
     return numbers(table[[required_column(table, name)]], missing)[:, 0]
 
 
@@ -172,7 +208,19 @@ def numbers(table: "pd.DataFrame", missing: Collection[str] = ()) -> NDArray[np.
 
 
 def row_error(table: "pd.DataFrame", row: int | np.integer[Any], cause: str) -> ValueError:
-    """Return an error that names the file, and the line of the row at that position."""
+    """Make an error that names the file and the line.
+
+    Parameters
+    ----------
+    table : DataFrame
+    row : int
+        The row's position, from 0.
+    cause : str
+
+    Returns
+    -------
+    ValueError
+    """
     return ValueError(f"{table.attrs['path']}: line {table.index[int(row)]}: {cause}")
 
 

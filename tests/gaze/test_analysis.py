@@ -65,3 +65,10 @@ def test_a_blank_picture_is_even_and_a_blank_map_is_refused():
     assert np.ptp(graph_saliency(np.zeros((1, 500)))) < 1e-9
     with pytest.raises(ValueError, match="all zero"):
         saliency_templates(np.zeros((9, 9)))
+
+
+def test_a_crowds_heterogeneity_is_that_of_all_its_pairs(looks, monkeypatch):
+    two_kinds = [looks(int(seed < 50), 20, seed) for seed in range(100)]
+    sampled = heterogeneity(two_kinds)
+    monkeypatch.setattr("faceage_core.gaze.analysis._MOST_PARTNERS", 99)
+    assert sampled == pytest.approx(heterogeneity(two_kinds), rel=0.04)

@@ -90,7 +90,7 @@ def test_missing_and_wild_samples_change_nothing(truth, templates, kind):
     assert_allclose(
         calibrator.transform(truth[0] / 9), kind().fit(truth / 9, templates).transform(truth[0] / 9)
     )
-    assert np.isnan(calibrator.transform(dirty[0])[-2]).all()
+    assert np.isnan(calibrator.transform(dirty[0])[-2:]).all()
 
 
 def test_dense_samples_are_worth_what_their_fixations_are(truth, templates):
@@ -138,3 +138,17 @@ def test_a_missing_template_spoils_no_viewer_of_a_batch():
     viewers = [[Trial(points, each)] for each in (templates, np.vstack([templates, [np.nan, 0]]))]
     clean, holed = LikelihoodCalibrator().fit_each(viewers)
     assert holed(points) == pytest.approx(clean(points))
+
+
+@ALL
+def test_one_mapping_is_refused_for_a_signal_that_shifts(truth, templates, kind):
+    signal = np.concatenate([truth[:6], truth[6:] + 150])
+    with pytest.raises(ValueError, match="offset changes at set 6"):
+        kind().fit(signal, templates)
+
+
+def test_a_rough_fit_to_a_noisy_signal_is_not_ok(looks):
+    noise = np.random.default_rng(0).normal(0, 130, (30, 40, 2))
+    signal = [(looks(stimulus, 40, 0) + noise[stimulus]) / 100 for stimulus in range(30)]
+    others = [looks(stimulus, 140, 1) for stimulus in range(30)]
+    assert LikelihoodCalibrator().fit(signal, others).mapping_.status is Status.NOISY

@@ -1,6 +1,8 @@
 import csv
+import errno
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -54,7 +56,7 @@ def test_calibrating_keeps_the_rows_and_finds_the_gaze(faceage, truth, source, m
 def test_a_subject_is_not_their_own_template(faceage):
     write("one.csv", [row.values() for row in read("true.csv") if row["subject"] == "v0"])
     status, _, messages = faceage("gaze calibrate one.csv --templates one.csv -o out.csv")
-    assert (status, "no templates: 1 (v0)" in messages) == (1, True)
+    assert (status, "no templates: 1 (v0). Nobody with another name" in messages) == (1, True)
     assert np.isnan(points(read("out.csv"))).all()
 
 
@@ -71,6 +73,63 @@ def test_gaps_text_and_rows_without_templates(faceage):
     again = read("again.csv")
     assert_allclose(points(again), points(rows))
     assert [row["raw_raw_x"] for row in again] == [row["raw_x"] for row in rows]
+
+
+def test_other_columns_are_named_by_options(faceage, truth):
+    rows = [[*row.values(), int(row["stimulus"] > "s2")] for row in read("signal.csv")]
+    write("mine.csv", rows, "page,who,yaw,pitch,day")
+    line = "gaze calibrate mine.csv --templates true.csv -o out.csv"
+    assert "--xy-columns" in faceage(line)[2]
+    named = "--xy-columns yaw pitch --stimulus-column page"
+    assert "'who' look like subjects" in faceage(f"{line} {named}")[2]
+    assert faceage(f"{line} {named} --subject-column who --session-column day")[0] == 0
+    after = read("out.csv")
+    assert np.linalg.norm(points(after) - truth, axis=1).mean() < 12
+    assert (after[0]["mapping"], after[-1]["mapping"]) == ("v0, session 0", "v5, session 1")
+    assert faceage(f"gaze plot out.csv {named} --stimulus s1 -o plots")[0] == 0
+    with Image.open("plots/s1_gaze.png") as plot:
+        assert plot.width > plot.height
+
+
+def test_lost_samples_stay_blank_and_are_named(faceage, truth):
+    rows = [list(row.values()) for row in read("signal.csv")]
+    write("lossy.csv", [each for row in rows for each in (row, [*row[:2], 9999, 9999])])
+    _, _, messages = faceage("gaze calibrate lossy.csv --templates true.csv -o out.csv")
+    found = points(read("out.csv"))
+    assert "(9999, 9999) count as lost" in messages
+    assert np.isnan(found[1::2]).all()
+    assert np.linalg.norm(found[::2] - truth, axis=1).mean() < 8
+
+
+@pytest.mark.parametrize(
+    ("line", "output"),
+    [
+        ("calibrate signal.csv --templates true.csv -o out.csv", "out.csv"),
+        ("describe true.csv -o out.csv", "out.csv"),
+        ("plot true.csv --stimulus s0 -o .", "s0_gaze.png"),
+    ],
+)
+def test_an_existing_file_is_replaced_only_on_request(faceage, line, output):
+    Path(output).write_text("mine")
+    status, _, messages = faceage(f"gaze {line}")
+    assert (status, "give --overwrite" in messages, Path(output).read_text()) == (1, True, "mine")
+    assert faceage(f"gaze {line} --overwrite")[0] == 0
+    assert Path(output).stat().st_size > 100
+
+
+def test_track_refuses_an_existing_file_before_it_opens_the_video(faceage):
+    line = "gaze track true.csv true.csv --templates true.csv -o signal.csv"
+    assert "signal.csv exists already" in faceage(line)[2]
+
+
+def test_a_full_disk_leaves_the_earlier_output(faceage, monkeypatch):
+    Path("out.csv").write_text("mine")
+    full = Mock(side_effect=OSError(errno.ENOSPC, "No space left on device"))
+    monkeypatch.setattr("faceage_core.io.tables.number_text", full)
+    status, _, messages = faceage(
+        "gaze calibrate signal.csv --templates true.csv -o out.csv --overwrite"
+    )
+    assert (status, "No space" in messages, Path("out.csv").read_text()) == (1, True, "mine")
 
 
 def test_the_distortion_experiment(faceage):
@@ -94,9 +153,9 @@ def test_pictures_and_descriptions(faceage):
     with Image.open("plots/s1_gaze.png") as plot:
         assert plot.width > plot.height  # before and after, side by side
         assert len(plot.getcolors(2**24)) > 1000
-    write("odd.csv", [("../$x^$", "v", 1, 2)])
+    write("odd.csv", [("../$x^$", "$v^$", 1, 2), ("long" * 99, "_v", 1, 2)])
     assert faceage("gaze plot odd.csv -o plots")[0] == 0
-    assert len(list(Path("plots").iterdir())) == 2
+    assert len(list(Path("plots").iterdir())) == 3
     faceage("gaze describe true.csv --images pictures -o about.csv")
     assert all(float(row["heterogeneity"]) > 0 < float(row["gamma"]) for row in read("about.csv"))
 
@@ -117,6 +176,7 @@ def test_pictures_and_descriptions(faceage):
             "calibrate signal.csv --templates true.csv -o out.csv --stimulus-column page",
             "named page",
         ),
+        ("calibrate signal.csv --templates true.csv -o out.csv --xy-columns u v", "named u"),
         ("evaluate true.csv --stimuli 7", "no viewer has"),
         ("plot true.csv --subject v9 -o plots", "no subject 'v9'"),
         ("track true.csv when.csv --templates true.csv -o out.csv", "not a video"),

@@ -1,9 +1,8 @@
 """A sample of what `benchmarks/gaze_accuracy.py` measures."""
 
-import numpy as np
 import pytest
 
-from faceage_core.evaluation.distortion import distortion_errors
+from faceage_core.evaluation.distortion import distortion_errors, pixel_distance
 from faceage_core.gaze import ClosestCalibrator, LikelihoodCalibrator, MixtureCalibrator
 from faceage_core.io.gaze_tables import Gaze, read_gaze
 
@@ -25,5 +24,5 @@ def osie(data):
     ],
 )
 def test_distorted_fixations_come_back(osie, kind, stimuli, most):
-    errors = distortion_errors(osie, kind(), lambda a, b: np.hypot(*(a - b).T) / 24, stimuli)
+    errors = distortion_errors(osie, kind(), pixel_distance(24), stimuli)
     assert errors.error < most < 8 < errors.before

@@ -112,4 +112,4 @@ def test_from_a_video_to_points_on_the_stimuli(
     assert np.linalg.norm(found[:, 1:] - truth, axis=1).mean() < most
 
     Path("when.csv").write_text("stimulus,start,end\n0,500,2000\n")
-    assert "times are in seconds" in faceage(line)[2]
+    assert "times are in seconds" in faceage(line, "--overwrite")[2]

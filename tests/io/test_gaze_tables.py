@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from faceage_core.io.gaze_tables import read_gaze, write_gaze
+from faceage_core.io.gaze_tables import before_and_after, read_gaze, write_gaze
 from faceage_core.io.schedules import read_schedule
 
 POINTS = [(1.5, 2), (np.nan, np.nan)]
@@ -31,8 +31,31 @@ def saved(tmp_path):
             None,
         ),
         ("MEDIA_NAME,FPOGX,FPOGY,FPOGV,\na,1.5,2,1,\nb,0.3,0.4,0,\n", ["a", "b"]),
+        (
+            "LEFT_GAZE_X\tLEFT_GAZE_Y\tRIGHT_GAZE_X\tRIGHT_GAZE_Y\tAVERAGE_GAZE_X\tAVERAGE_GAZE_Y\n"
+            ".\t.\t1.5\t2\t.\t.\n.\t.\t.\t.\t.\t.\n",
+            None,
+        ),
+        (
+            "ParticipantName\tMediaName\tGazePointX (ADCSpx)\tGazePointY (ADCSpx)"
+            "\tGazePointX (MCSpx)\tGazePointY (MCSpx)\np1\ta\t9\t9\t1,5\t2\np1\t\t9\t9\t\t\n",
+            ["a", ""],
+        ),
+        (
+            "Participant name\tPresented Stimulus name\tFixation point X [DACS px]"
+            "\tFixation point Y [DACS px]\np1\ta\t1,5\t2\np1\tb\t\t\n",
+            ["a", "b"],
+        ),
+        (
+            "recording id,gaze position on surface x [normalized],"
+            "gaze position on surface y [normalized]\np1,1.5,2\np1,,\n",
+            None,
+        ),
     ],
-    ids=["plain", "spreadsheet", "Data Viewer", "Tobii", "Gazepoint"],
+    ids=[
+        *("plain", "spreadsheet", "fixation report", "Tobii Studio 2", "Gazepoint"),
+        *("sample report", "Tobii Studio 3", "Tobii Pro Lab", "Pupil Neon"),
+    ],
 )
 def test_every_dialect_gives_the_same_gaze(saved, text, stimuli):
     gaze = read_gaze(saved(text))
@@ -40,22 +63,53 @@ def test_every_dialect_gives_the_same_gaze(saved, text, stimuli):
     assert_array_equal(gaze.points, POINTS)
 
 
-def test_eyelink_samples_average_the_eyes_that_were_seen(saved):
-    pytest.importorskip("pymovements", reason="needs the eyelink extra")
-    text = (
-        "MSG\t9 TRIALID 1\nMSG\t9 !V IMGLOAD CENTER images/cat.jpg 400 300\n"
-        "START\t10 \tLEFT\tRIGHT\tSAMPLES\tEVENTS\n"
-        "SAMPLES\tGAZE\tLEFT\tRIGHT\tRATE\t1000.00\tTRACKING\tCR\tFILTER\t2\n"
-        "10\t  1.0\t  1.0\t  9.0\t  2.0\t  3.0\t  9.0\t.....\n"
-        "11\t   .\t   .\t  0.0\t   .\t   .\t  0.0\t.....\n"
-        "12\t   .\t   .\t  0.0\t  5.0\t  6.0\t  9.0\t.....\n"
-        "END\t13 \tSAMPLES\tEVENTS\tRES\t  47.75\t  45.92\n"
-    )
-    gaze = read_gaze(saved(text, "p1.asc"))
-    assert gaze.stimuli == ["cat.jpg"] * 3
-    assert_array_equal(gaze.points, [*POINTS, (5, 6)])
-    with pytest.raises(ValueError, match=r"p2\.asc has no rows"):
-        read_gaze(saved("hello", "p2.asc"))
+def test_pupil_cores_y_is_turned_to_point_down(saved):
+    for header in "x_norm,y_norm,on_surf,confidence", "norm_pos_x,norm_pos_y,id,confidence":
+        gaze = read_gaze(saved(f"{header}\n1.5,-1,False,0.9\n0.5,0.5,True,0.3\n"))
+        assert_array_equal(gaze.points, POINTS)
+
+
+def test_a_trackers_columns_win_over_x_and_y_but_not_over_calibrated_points(saved):
+    header = "X,Y,CURRENT_FIX_X,CURRENT_FIX_Y"
+    assert read_gaze(saved(f"{header}\n1,2,3,4")).points.tolist() == [[3, 4]]
+    assert read_gaze(saved("x,y,x_norm,y_norm\n1,2,3,4")).points.tolist() == [[1, 2]]
+    gaze = read_gaze(saved(f"{header},uncertainty,calibration\n1,2,3,4,0.1,ok"))
+    assert gaze.points.tolist() == [[1, 2]]
+    assert np.array(before_and_after(gaze)).tolist() == [[[3, 4]], [[1, 2]]]
+
+
+@pytest.mark.parametrize(
+    "name", ["subject_id", "Participant name", "subjectNr", "ParticipantID", "observer", "PID"]
+)
+def test_subjects_are_found_under_their_usual_names(saved, name):
+    assert read_gaze(saved(f"{name},x,y\na,1,2\nb,3,4")).subjects == ["a", "b"]
+
+
+def test_a_trackers_recordings_are_sessions(saved):
+    text = "Participant name,Recording name,Gaze point X,Gaze point Y\na,r1,1,2\na,r2,3,4"
+    gaze = read_gaze(saved(text))
+    assert (gaze.subjects, gaze.sessions) == (["a", "a"], ["r1", "r2"])
+
+
+def test_a_column_of_fixation_numbers_is_not_taken_for_subjects(saved):
+    rng = np.random.default_rng(0)
+    stops = rng.uniform(0, 600, (4, 6, 1, 2)) + rng.normal(0, 3, (4, 6, 20, 2))
+
+    def table(points):
+        rows = [f"{s},{n},{x},{y}" for s, n in np.ndindex(4, 6) for x, y in points[s, n]]
+        return saved("\n".join(["stimulus,n,x,y", *rows]))
+
+    assert set(read_gaze(table(stops)).subjects) == {"p1"}
+    with pytest.raises(ValueError, match="6 values of the column 'n' look like subjects"):
+        read_gaze(table(rng.uniform(0, 600, stops.shape)))
+
+
+def test_one_eyes_code_does_not_enter_the_mean(saved):
+    left = np.random.default_rng(0).uniform(0, 600, (30, 2))
+    right = np.where(np.arange(30)[:, None] % 3, left, 1e8)
+    rows = [",".join(map(str, row)) for row in np.hstack([left, right]).tolist()]
+    header = "LEFT_GAZE_X,LEFT_GAZE_Y,RIGHT_GAZE_X,RIGHT_GAZE_Y"
+    assert_array_equal(read_gaze(saved("\n".join([header, *rows]))).points, left)
 
 
 def test_real_exports(data):
@@ -81,7 +135,7 @@ def test_tables_with_other_columns_are_written_as_one(saved, tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("a,b\n1,2\n", "no column named x"),
+        ("a,b\n1,2\n", "no column named x.*--xy-columns"),
         ("x,z\n1,2\n", "no column named y"),
         ("x,y\n", "no rows"),
         ("x,y\n1,2\n1,left\n", "line 3: y is 'left'"),

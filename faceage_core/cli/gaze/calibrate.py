@@ -1,10 +1,15 @@
 """`faceage gaze calibrate`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from faceage_core.cli import options
 from faceage_core.cli.gaze import common
+
+if TYPE_CHECKING:
+    from faceage_core.io.gaze_tables import GazeColumns
 
 
 @click.command()
@@ -15,7 +20,8 @@ from faceage_core.cli.gaze import common
 @common.saliency
 @common.method
 @common.affine
-@common.stimulus_column
+@common.columns
+@options.overwrite
 def calibrate(
     tables: tuple[Path, ...],
     output: Path,
@@ -24,15 +30,18 @@ def calibrate(
     saliency: Path | None,
     method: str,
     affine: bool,
-    stimulus_column: str | None,
+    columns: "GazeColumns",
+    overwrite: bool,
 ) -> None:
     """Map each subject's signal, in any units, to the stimuli.
 
     TABLES have the columns stimulus, subject, x and y, or are eye trackers' exports.
     """
+    from faceage_core.gaze import Reference, make_calibrator
     from faceage_core.io.gaze_tables import read_gaze
 
-    common.check_table_output(output, [*tables, *templates])
-    fitter = common.calibrator(method, affine)
-    run = common.calibration(output, templates, images, saliency, fitter, stimulus_column)
-    run(read_gaze(*tables, stimulus_column=stimulus_column))
+    common.check_table_output(output, [*tables, *templates], overwrite)
+    calibrator = make_calibrator(method, affine)
+    reference = Reference(templates, images, saliency, columns)
+    viewers = read_gaze(*tables, columns=columns)
+    common.save_calibration(reference.calibrate(viewers, calibrator), output)

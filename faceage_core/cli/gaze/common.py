@@ -1,21 +1,18 @@
-"""Options and steps that the gaze commands share."""
+"""Options and output that the gaze commands share."""
 
-from collections import defaultdict
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from faceage_core.cli import options
-from faceage_core.cli.common import check_output, note
+from faceage_core.cli.common import note
+from faceage_core.io.outputs import check_outputs, check_suffix
 
 if TYPE_CHECKING:
-    from faceage_core.gaze.calibrators import Calibrator
-    from faceage_core.io.gaze_tables import Gaze
-
-_SUBJECTS_SHOWN = 8
-
+    from faceage_core.gaze import Calibration
 
 tables = click.argument("tables", nargs=-1, required=True, type=options.FILE)
 output = click.option(
@@ -40,72 +37,44 @@ method = click.option(
     help="Ours, or one of the thesis's two.",
 )
 affine = click.option("--affine", is_flag=True, help="Also allow rotation, shear and swapped axes.")
-stimulus_column = click.option(
-    "--stimulus-column", help="The column that names the stimulus, if it is not a usual one."
-)
 
 
-def calibrator(method: str, affine: bool) -> "Calibrator":
-    from faceage_core.gaze.calibrators import CALIBRATORS
+def columns(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that name columns. The command gets them as one `GazeColumns`."""
 
-    if affine and method != "likelihood":
-        raise ValueError(f"--affine applies to likelihood, not to {method}")
-    return CALIBRATORS[method](affine=True) if affine else CALIBRATORS[method]()
+    @click.option(
+        "--xy-columns", nargs=2, metavar="X Y", help="The gaze's columns, if not usual ones."
+    )
+    @click.option("--stimulus-column", metavar="NAME", help="Likewise for the stimulus.")
+    @click.option("--subject-column", metavar="NAME", help="Likewise for the subject.")
+    @click.option("--session-column", metavar="NAME", help="Likewise for a subject's sessions.")
+    @functools.wraps(command)
+    def with_columns(
+        xy_columns: tuple[str, str] | None,
+        stimulus_column: str | None,
+        subject_column: str | None,
+        session_column: str | None,
+        **others: Any,
+    ) -> None:
+        from faceage_core.io.gaze_tables import GazeColumns
 
+        named = GazeColumns(xy_columns, stimulus_column, subject_column, session_column)
+        command(columns=named, **others)
 
-def check_table_output(output: Path, inputs: list[Path | None]) -> None:
-    check_output(output, inputs)
-    if output.suffix.lower() != ".csv":
-        raise ValueError(f"the output must end in .csv, not {output.name}")
-
-
-def calibration(
-    output: Path,
-    templates: tuple[Path, ...],
-    images: Path | None,
-    saliency: Path | None,
-    fitter: "Calibrator",
-    stimulus_column: str | None = None,
-) -> Callable[["Gaze"], None]:
-    """Check the options, and return a function that calibrates viewers and writes their rows."""
-    from faceage_core.gaze import calibrate, calibrate_from_saliency
-    from faceage_core.gaze.stimuli import folder_saliency
-    from faceage_core.gaze.viewers import calibrated_columns
-    from faceage_core.io.gaze_tables import read_gaze, write_gaze
-
-    if bool(templates) == bool(images or saliency):
-        raise ValueError(
-            "give either --templates, or --images or --saliency to start from saliency"
-        )
-    others = templates and read_gaze(*templates, stimulus_column=stimulus_column, or_usual=True)
-
-    def run(viewers: "Gaze") -> None:
-        if others:
-            if viewers.stimuli is None or others.stimuli is None:
-                note("No column names the stimuli, so all count as one; see --stimulus-column")
-            mappings = calibrate(viewers, others, fitter)
-        else:
-            maps = folder_saliency(named_stimuli(viewers), images, saliency)
-            mappings = calibrate_from_saliency(viewers, maps, fitter)
-        write_gaze(output, viewers, calibrated_columns(viewers, mappings))
-        by_status = defaultdict(list)
-        for subject, mapping in mappings.items():
-            by_status[mapping.status].append(subject)
-        print(f"Wrote {len(viewers.points):,} rows of {len(mappings):,} subjects to {output}")
-        for status, subjects in by_status.items():
-            names = ", ".join(subjects[:_SUBJECTS_SHOWN]) + ", ..." * (
-                len(subjects) > _SUBJECTS_SHOWN
-            )
-            if status != "ok":
-                note(f"{status}: {len(subjects):,} ({names})")
-        if failed := sum(mapping.failed for mapping in mappings.values()):
-            note(f"{failed:,} subjects have no mapping, so their x and y are blank")
-            raise SystemExit(1)
-
-    return run
+    return with_columns
 
 
-def named_stimuli(gaze: "Gaze") -> list[str]:
-    if not (names := [name for name in dict.fromkeys(gaze.stimuli or ()) if name]):
-        raise ValueError("no column names the stimuli; give --stimulus-column")
-    return names
+def check_table_output(output: Path, inputs: Iterable[Path], overwrite: bool) -> None:
+    check_suffix(output, (".csv",))
+    check_outputs([output], inputs, overwrite)
+
+
+def save_calibration(calibration: "Calibration", output: Path) -> None:
+    """Write the rows and explain them. The exit status is 1 if anyone has no mapping."""
+    calibration.write(output)
+    subjects = len(set(calibration.viewers.subjects))
+    print(f"Wrote {len(calibration.points):,} rows of {subjects:,} subjects to {output}")
+    for message in calibration.notes():
+        note(message)
+    if any(mapping.failed for mapping in calibration.values()):
+        raise SystemExit(1)

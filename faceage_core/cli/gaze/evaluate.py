@@ -3,11 +3,15 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from faceage_core.cli import options
 from faceage_core.cli.gaze import common
+
+if TYPE_CHECKING:
+    from faceage_core.io.gaze_tables import GazeColumns
 
 
 @click.command()
@@ -28,7 +32,7 @@ from faceage_core.cli.gaze import common
 )
 @common.method
 @common.affine
-@common.stimulus_column
+@common.columns
 @options.seed
 @options.as_json
 def evaluate(
@@ -39,29 +43,21 @@ def evaluate(
     screen: tuple[float, float, float, float] | None,
     method: str,
     affine: bool,
-    stimulus_column: str | None,
+    columns: "GazeColumns",
     seed: int,
     as_json: bool,
 ) -> None:
     """Distort calibrated gaze, and measure how well it comes back."""
-    import numpy as np
-
-    from faceage_core.evaluation.distortion import distortion_errors
-    from faceage_core.gaze import Screen
+    from faceage_core.evaluation.distortion import distortion_errors, pixel_distance
+    from faceage_core.gaze import Screen, make_calibrator
     from faceage_core.io.gaze_tables import read_gaze
 
     if screen and pixels_per_degree:
         raise ValueError("give only one of --screen and --pixels-per-degree")
-    errors = distortion_errors(
-        read_gaze(*tables, stimulus_column=stimulus_column),
-        common.calibrator(method, affine),
-        Screen(*screen).degrees
-        if screen
-        else lambda a, b: np.hypot(*(a - b).T) / (pixels_per_degree or 1),
-        stimuli,
-        min_points,
-        seed,
-    )
+    distance = Screen(*screen).degrees if screen else pixel_distance(pixels_per_degree or 1)
+    calibrator = make_calibrator(method, affine)
+    gaze = read_gaze(*tables, columns=columns)
+    errors = distortion_errors(gaze, calibrator, distance, stimuli, min_points, seed)
     unit = "degrees" if screen or pixels_per_degree else "pixels"
     if as_json:
         print(json.dumps(asdict(errors) | {"unit": unit}))
