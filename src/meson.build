@@ -25,9 +25,6 @@ cython_args = [
 
 # Neither flag changes a result; both let loops with square roots and comparisons vectorise.
 c_args = ['-fno-math-errno', '-fno-trapping-math']
-if host_machine.system() == 'windows' and cc.get_id() == 'gcc'
-  c_args += '-Wa,-muse-unaligned-vector-move'  # MinGW's GCC aligns its stack to 16 bytes only
-endif
 # Kernels pass constants to inline functions so that loops unroll, which needs them really inlined.
 always_inline = ['-DCYTHON_INLINE=inline __attribute__((always_inline))']
 
