@@ -10,12 +10,13 @@ from PIL import Image
 import inputs
 import smiles
 from commands import FACEAGE, run
-from faceage_core._base.progress import no_progress
+from faceage_core.analysis.models import describe_model
+from faceage_core.datasets.samples import Samples
 from faceage_core.io.labels import Label
 from faceage_core.io.tables import write_table
 from faceage_core.io.video import video_writer
-from faceage_core.training.settings import Settings
-from faceage_core.training.trainers import trainer
+from faceage_core.training.fitting import fit_model
+from faceage_core.training.methods import build_models
 
 pytestmark = pytest.mark.all_cores
 scales = pytest.mark.parametrize("scale", [1, 10, 100])
@@ -54,14 +55,15 @@ def people(count, shape, coloured):
 def test_fitting(once, method, scale):
     if "epochs" in METHODS[method]:
         pytest.importorskip("torch")
-    plan = trainer(Settings(method, **METHODS[method]))
-    faces, labels = people(30 * scale, plan.framing.shape, plan.framing.view)
+    model = describe_model(build_models([method], 0, METHODS[method])[method])
+    faces, labels = people(30 * scale, *model.first.framing)
     more = "".join(f", {name}={value}" for name, value in METHODS[method].items())
-    assert once(
+    once(
         f"Fitting `{method}`{more}",
         f"{len(faces):,} faces",
-        lambda: plan.fit(faces, labels, no_progress),
+        lambda: fit_model(model, Samples(faces, labels)),
     )
+    assert len(model.estimator.predict(faces[:2])) == 2
 
 
 @scales

@@ -34,7 +34,12 @@ def on_cluster(scheduler: Any) -> Iterator[None]:
 
     Parameters
     ----------
-    scheduler : its address, or a `distributed.Client`; None keeps the work here
+    scheduler : str, distributed.Client or None
+        Its address, or a client. None keeps the work here.
+
+    Yields
+    ------
+    None
     """
     if scheduler is None:
         yield

@@ -10,7 +10,6 @@ from sklearn.pipeline import make_pipeline
 import faceage_core
 from faceage_core import models
 from faceage_core.age import AgeGroupClassifier
-from faceage_core.analyzer import age_model
 from faceage_core.faces import align_face, load_faces
 from faceage_core.features import LBPFeatures
 from faceage_core.io.labels import Label, read_labels
@@ -52,7 +51,7 @@ def test_a_label_belongs_to_the_large_central_face(photo, tmp_path):
     assert [round(face.x / 500) for face in faceage_core.analyze(group)] == [1, 0, 2]
     faces, _ = load_faces([Label(1, tmp_path / "group.png", 70, None)], detect=True)
     (first, *_) = faceage_core.analyze(group, model="texture")
-    assert age_model("texture").predict(faces) == pytest.approx(first.age, abs=0.01)
+    assert faceage_core.load_model("texture").predict(faces) == pytest.approx(first.age, abs=0.01)
 
 
 def test_analysis_is_silent_light_and_sends_no_usage_data(photo_path, tmp_path):
@@ -96,4 +95,4 @@ def test_mistakes_name_their_cause(photo_path, wrinkled):
 
 def test_the_texture_model_on_real_faces(data):
     faces, ages = load_faces(read_labels(data / "utkface" / "test.csv"))
-    assert np.abs(age_model("texture").predict(faces) - ages).mean() < 6.5
+    assert np.abs(faceage_core.load_model("texture").predict(faces) - ages).mean() < 6.5

@@ -10,7 +10,16 @@ from faceage_core.io.labels import read_labels
 
 
 def test_scenes_without_faces(data):
-    assert sum(len(analyze(path)) for path in (data / "no-faces").glob("*.jpg")) <= 3
+    counts = [len(analyze(path)) for path in (data / "no-faces").glob("*.jpg")]
+    assert len(counts) == 92
+    assert sum(counts) <= 1
+
+
+def test_women_are_female_and_men_male(data):
+    labels = read_labels(data / "utkface/test.csv", gender=True)[:300]
+    for gender in ("female", "male"):
+        adults = [label for label in labels if label.gender == gender and label.age >= 18]
+        assert np.mean([analyze(label.path)[0].gender == gender for label in adults]) > 0.92
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@ import math
 import os
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
@@ -57,6 +59,20 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_replace_pool)  # threads do not survive a fork
 
 
+_limit = ContextVar("limit", default=MOST_WORKERS)
+
+
+@contextmanager
+def limit_workers(workers: int | None) -> Iterator[None]:
+    """Within this, the calling thread's work takes no more threads than that by default."""
+    most = MOST_WORKERS if workers is None else whole_number("workers", workers, 1, MOST_WORKERS)
+    token = _limit.set(min(most, _limit.get()))
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
 def default_workers() -> int:
     """Return the fewest of the CPU affinity, the control groups' quotas and OMP_NUM_THREADS.
 
@@ -64,7 +80,7 @@ def default_workers() -> int:
     OMP_NUM_THREADS says otherwise.
     """
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    cpus = min(usable or 1, _quota_cpus())
+    cpus = min(usable or 1, _quota_cpus(), _limit.get())
     outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if outermost.isdecimal() and int(outermost):
         return min(cpus, int(outermost))

@@ -8,13 +8,13 @@ if TYPE_CHECKING:
     from faceage_core.age.groups import AgeGroupClassifier, adaptive_starts, age_groups
     from faceage_core.age.heads import AgeForest, CombinationLayer
     from faceage_core.age.joint import JointRegressor
-    from faceage_core.age.net import NetModel
     from faceage_core.age.quality import QualityRouter
     from faceage_core.age.regression import AgeRegressor
     from faceage_core.age.selection import mrmr
     from faceage_core.age.separate import SeparateModels
-    from faceage_core.age.storage import load_model, save_model
     from faceage_core.age.two_level import TwoLevelRegressor
+    from faceage_core.storage.files import load_model, save_model
+    from faceage_core.training.net_regressor import NetRegressor
 
 __all__ = [
     "AgeForest",
@@ -22,7 +22,7 @@ __all__ = [
     "AgeRegressor",
     "CombinationLayer",
     "JointRegressor",
-    "NetModel",
+    "NetRegressor",
     "QualityRouter",
     "SeparateModels",
     "TwoLevelRegressor",
@@ -32,18 +32,18 @@ __all__ = [
     "mrmr",
     "save_model",
 ]
-__getattr__ = on_demand(
+__getattr__, __dir__ = on_demand(
     __name__,
     {
-        "groups": ["AgeGroupClassifier", "adaptive_starts", "age_groups"],
-        "heads": ["AgeForest", "CombinationLayer"],
-        "joint": ["JointRegressor"],
-        "net": ["NetModel"],
-        "quality": ["QualityRouter"],
-        "regression": ["AgeRegressor"],
-        "selection": ["mrmr"],
-        "separate": ["SeparateModels"],
-        "storage": ["load_model", "save_model"],
-        "two_level": ["TwoLevelRegressor"],
+        ".groups": ["AgeGroupClassifier", "adaptive_starts", "age_groups"],
+        ".heads": ["AgeForest", "CombinationLayer"],
+        ".joint": ["JointRegressor"],
+        "..training.net_regressor": ["NetRegressor"],
+        ".quality": ["QualityRouter"],
+        ".regression": ["AgeRegressor"],
+        ".selection": ["mrmr"],
+        ".separate": ["SeparateModels"],
+        "..storage.files": ["load_model", "save_model"],
+        ".two_level": ["TwoLevelRegressor"],
     },
 )

@@ -1,22 +1,17 @@
 """Age groups, and the thesis's classifier for them."""
 
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.preprocessing import normalize
-from sklearn.svm import LinearSVC
 from sklearn.utils import check_X_y
-from sklearn.utils.validation import check_is_fitted, validate_data
+
+from faceage_core.age.bands import group_names
+from faceage_core.learners.linear import LinearClassifier
 
 LIFE_STAGES = (0, 3, 8, 13, 20, 37, 66)  # the first age of each group in the thesis, section 2.5.1
-
-
-def group_names(starts: Sequence[int] = LIFE_STAGES) -> list[str]:
-    return [f"{first}-{after - 1}" for first, after in pairwise(starts)] + [f"{starts[-1]}+"]
 
 
 def check_starts(starts: Any) -> NDArray[np.float64]:
@@ -27,10 +22,23 @@ def check_starts(starts: Any) -> NDArray[np.float64]:
 
 
 def adaptive_starts(X: ArrayLike, y: ArrayLike, q: int = 3) -> NDArray[np.float64]:
-    """Return each group's first age, with borders where faces are least like their neighbours.
+    """Find age groups, with borders where faces are least like those of the ages around.
 
-    An age's likeness is the mean cosine similarity of its (N, features) to those of the `q` whole
-    ages on each side (equation 4.13). Ages with no sample are passed over.
+    An age's likeness is the mean cosine similarity of its features to those of its neighbours
+    (equation 4.13). Ages with no sample are passed over.
+
+    Parameters
+    ----------
+    X : array-like of shape (N, features)
+    y : array-like of shape (N,)
+        Ages.
+    q : int
+        The whole ages on each side that an age is compared with.
+
+    Returns
+    -------
+    ndarray
+        Each group's first age.
     """
     features, years = check_X_y(X, y, y_numeric=True)
     ages, which, counts = np.unique(np.floor(years), return_inverse=True, return_counts=True)
@@ -49,7 +57,23 @@ def adaptive_starts(X: ArrayLike, y: ArrayLike, q: int = 3) -> NDArray[np.float6
 
 
 def age_groups(ages: ArrayLike, starts: Sequence[int] = LIFE_STAGES) -> NDArray[np.str_]:
-    """Name the group of each age, such as "20-36" or "66+", given each group's first age."""
+    """Name the group of each age.
+
+    Parameters
+    ----------
+    ages : array-like
+    starts : sequence of int
+        Each group's first age.
+
+    Returns
+    -------
+    ndarray of str
+
+    Examples
+    --------
+    >>> age_groups([1, 25, 70]).tolist()
+    ['0-2', '20-36', '66+']
+    """
     years = np.asarray(ages, float)
     check_starts(starts)
     if not (years >= starts[0]).all():
@@ -60,47 +84,20 @@ def age_groups(ages: ArrayLike, starts: Sequence[int] = LIFE_STAGES) -> NDArray[
     return names
 
 
-class AgeGroupClassifier(ClassifierMixin, BaseEstimator):
-    """A linear SVM for each group against the rest. `age_groups` makes its labels from ages.
+class AgeGroupClassifier(LinearClassifier):
+    """A linear SVM for each age group against the rest. `age_groups` makes its labels from ages.
 
     Parameters
     ----------
-    C : the cost of an error, after the features are centred and scaled to a mean length of one
-    random_state : orders the solver's steps
+    C : float
+        The cost of an error, after the features are centred and scaled to a mean length of one.
+    random_state : int, RandomState or None
+        Orders the solver's steps.
+
+    Examples
+    --------
+    >>> ages = np.array([2, 5, 30, 35])
+    >>> model = AgeGroupClassifier(C=10).fit(ages[:, None], age_groups(ages, starts=(0, 18)))
+    >>> model.predict([[4], [33]]).tolist()
+    ['0-17', '18+']
     """
-
-    def __init__(self, C: float = 0.3, random_state: Any = None) -> None:
-        self.C = C
-        self.random_state = random_state
-
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from (N, features) and N group labels."""
-        features, groups = validate_data(self, X, y, dtype=np.float64, copy=True)
-        mean = features.mean(axis=0)
-        features -= mean
-        length = np.linalg.norm(features) / np.sqrt(len(features)) or 1
-        features /= length
-        dual = features.shape[1] > 100  # far faster on descriptors, but slow to converge on few
-        svm = LinearSVC(C=self.C, dual=dual, random_state=self.random_state).fit(features, groups)
-        self.classes_ = svm.classes_
-        self.coef_ = svm.coef_ / length
-        self.intercept_ = svm.intercept_ - self.coef_ @ mean
-        return self
-
-    def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return a score for each group, or with two groups one score for the second."""
-        check_is_fitted(self, "coef_")
-        scores: NDArray[np.float64] = (
-            validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
-        )
-        return scores[:, 0] if scores.shape[1] == 1 else scores
-
-    def check_state(self) -> None:
-        if len(self.classes_) != max(len(self.coef_), 2) or self.classes_.ndim != 1:
-            raise ValueError("its classes do not match its weights")
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Return the best group for each row."""
-        scores = self.decision_function(X)
-        best = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-        return np.asarray(self.classes_[best])

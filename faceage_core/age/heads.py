@@ -6,27 +6,31 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
-from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from faceage_core._base.threads import default_workers, workers_for
 from faceage_core.features.piecewise import age_thresholds, decode_ages, encode_ages
+from faceage_core.learners.forest import MedianForest
+from faceage_core.storage.saveable import Saveable
 
 _LEAST_STEPS, _LEAST_EPOCHS, _BATCH = 2000, 30, 64
 
 
-class CombinationLayer(RegressorMixin, BaseEstimator):
+class CombinationLayer(Saveable, RegressorMixin, BaseEstimator):
     """A hidden layer that turns the regions' codes into one piecewise code of the age.
 
     Parameters
     ----------
-    width : of the hidden layer
-    alpha : strength of the weights' decay
-    random_state : starts the weights, and orders the samples
+    width : int
+        Of the hidden layer.
+    alpha : float
+        Strength of the weights' decay.
+    random_state : int, RandomState or None
+        Starts the weights, and orders the samples.
     """
+
+    state = ("n_features_in_", "thresholds_", "weights_", "offsets_")
 
     def __init__(self, width: int = 128, alpha: float = 0.1, random_state: Any = None) -> None:
         self.width = width
@@ -34,7 +38,18 @@ class CombinationLayer(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from (N, features) and N ages."""
+        """Learn from (N, features) and N ages.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, features)
+        y : array-like of shape (N,)
+            Ages.
+
+        Returns
+        -------
+        self
+        """
         features, ages = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2)
         self.thresholds_ = age_thresholds(11, ages)
         mean, spread = features.mean(axis=0), 4 * features.std(axis=0) + 1e-9
@@ -57,82 +72,32 @@ class CombinationLayer(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return an age for each row."""
+        """Return an age for each row.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, features)
+
+        Returns
+        -------
+        ndarray of shape (N,)
+        """
         check_is_fitted(self, "weights_")
         hidden = validate_data(self, X, reset=False) @ self.weights_[0] + self.offsets_[0]
         return decode_ages(hidden.clip(0) @ self.weights_[1] + self.offsets_[1], self.thresholds_)
 
 
-class AgeForest(RegressorMixin, BaseEstimator):
-    """scikit-learn's random forest, kept as arrays that a model file can hold.
-
-    The estimate is the median of the trees.
+class AgeForest(MedianForest):
+    """A random forest whose estimate of the age is the median of its trees.
 
     Parameters
     ----------
-    n_trees : the thesis has 1,000
-    min_samples_leaf : as in `RandomForestRegressor`
-    random_state : draws the samples and features
-    n_jobs : threads of `fit`; None and -1 use all
+    n_trees : int
+        The thesis has 1,000.
+    min_samples_leaf : int
+        As in `RandomForestRegressor`.
+    random_state : int, RandomState or None
+        Draws the samples and features.
+    n_jobs : int or None
+        Threads of `fit`; None and -1 use all.
     """
-
-    def __init__(
-        self,
-        n_trees: int = 300,
-        min_samples_leaf: int = 5,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_trees = n_trees
-        self.min_samples_leaf = min_samples_leaf
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from (N, features) and N ages."""
-        forest = RandomForestRegressor(
-            self.n_trees,
-            min_samples_leaf=self.min_samples_leaf,
-            max_features="sqrt",
-            random_state=self.random_state,
-            n_jobs=workers_for(self.n_jobs) or default_workers(),
-        )
-        trees = [each.tree_ for each in forest.fit(*validate_data(self, X, y, y_numeric=True))]
-        sizes = [tree.node_count for tree in trees]
-        self.roots_ = np.cumsum([0, *sizes[:-1]])
-        children = np.vstack([np.c_[tree.children_left, tree.children_right] for tree in trees])
-        self.columns_ = np.concatenate([tree.feature for tree in trees], dtype=np.int32).clip(-1)
-        self.children_ = (children + np.repeat(self.roots_, sizes)[:, None]).astype(np.int32)
-        # A leaf's column is -1, and its value is an age; another node's value is its threshold.
-        self.values_ = np.concatenate(
-            [np.where(tree.feature < 0, tree.value[:, 0, 0], tree.threshold) for tree in trees]
-        )
-        return self
-
-    def predict(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return an age for each row."""
-        check_is_fitted(self, "values_")
-        features = validate_data(self, X, dtype=np.float32, reset=False)
-        return np.concatenate(
-            [self._median(features[rows]) for rows in gen_batches(len(features), 256)]
-        )
-
-    def check_state(self) -> None:
-        """Refuse a loaded forest in which some sample would never reach a leaf."""
-        (branches,) = np.nonzero(self.columns_ >= 0)
-        children, count = self.children_[branches].T, len(self.columns_)
-        if not (
-            ((branches < children) & (children < count)).all()
-            and self.columns_.max() < self.n_features_in_
-            and self.values_.shape == (count,)
-        ):
-            raise ValueError("its forest's branches lead nowhere")
-
-    def _median(self, features: NDArray[np.float32]) -> NDArray[np.float64]:
-        nodes = np.tile(self.roots_, len(features))
-        moving = np.arange(len(nodes))
-        while len(moving := moving[self.columns_[nodes[moving]] >= 0]):
-            at = nodes[moving]
-            right = features[moving // len(self.roots_), self.columns_[at]] > self.values_[at]
-            nodes[moving] = self.children_[at, right.astype(np.intp)]
-        return np.asarray(np.median(self.values_[nodes].reshape(len(features), -1), axis=1))

@@ -15,8 +15,10 @@ from faceage_core._base.checks import grid_shape, real_number, whole_number
 from faceage_core._base.progress import Progress, no_progress
 from faceage_core.age.latent_svm import Problem, learn
 from faceage_core.age.reduction import principal_axes
-from faceage_core.age.second_label import check_labels
 from faceage_core.kernels import JointChoice
+from faceage_core.learners.classes import check_labels
+from faceage_core.learners.roles import AgeAndLabel
+from faceage_core.storage.saveable import Saveable
 
 MODES = ("joint", "independent", "pairs")
 REGIONS = 4
@@ -24,29 +26,50 @@ _LENGTH_MULTIPLE = 16  # saved weights are for points that zeros fill up to a mu
 _MOST_AGES = 256
 
 
-class JointRegressor(RegressorMixin, BaseEstimator):
+class JointRegressor(AgeAndLabel, Saveable, RegressorMixin, BaseEstimator):
     """Predict age and a second label together, through a hidden state for each quarter of the face.
 
     Ages are whole years.
 
     Parameters
     ----------
-    grid : (rows, columns) of the cells that the features describe, cell after cell; both are even
-    mode : "joint"; or a baseline with no hidden states: "independent" SVMs for age and label, or
-        "pairs", with one class for each pair of them
-    n_states : hidden states of each quarter
-    C : the cost of a year's error, or of a wrong label
-    n_components : principal components to keep of each quarter
-    smoothness : ages this many years apart get like weights; 0, the thesis's, learns each alone
-    rounds, epochs : the most rounds of CCCP, and passes over the samples in each
-    label_name : what the labels are; `analyze` reports them under this name
-    random_state : starts the PCA and the hidden states, and orders the samples
+    grid : (int, int)
+        (rows, columns) of the cells that the features describe, cell after cell; both are even.
+    mode : str
+        "joint"; or a baseline with no hidden states: "independent" SVMs for age and label, or
+        "pairs", with one class for each pair of them.
+    n_states : int
+        Hidden states of each quarter.
+    C : float
+        The cost of a year's error, or of a wrong label.
+    n_components : int
+        Principal components to keep of each quarter.
+    smoothness : float
+        Ages this many years apart get like weights; 0, the thesis's, learns each alone.
+    rounds, epochs : int
+        The most rounds of CCCP, and passes over the samples in each.
+    label_name : str
+        What the labels are; `analyze` reports them under this name.
+    random_state : int, RandomState or None
+        Starts the PCA and the hidden states, and orders the samples.
 
     Attributes
     ----------
-    ages_, classes_ : the ages and labels that it can give
-    objective_ : equation 3.9 after each round
+    ages_, classes_ : ndarray
+        The ages and labels that it can give.
+    objective_ : list of float
+        Equation 3.9 after each round.
     """
+
+    state = (
+        "n_features_in_",
+        "classes_",
+        "ages_",
+        "mean_",
+        "projection_",
+        "potentials_",
+        "objective_",
+    )
 
     def __init__(
         self,
@@ -80,7 +103,21 @@ class JointRegressor(RegressorMixin, BaseEstimator):
         labels: ArrayLike | None = None,
         progress: Progress = no_progress,
     ) -> Self:
-        """Learn from (N, features), N ages and N labels."""
+        """Learn from (N, features), N ages and N labels.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, features)
+        y : array-like of shape (N,)
+            Ages.
+        labels : array-like of shape (N,)
+        progress : callable
+            Shows the progress of the steps.
+
+        Returns
+        -------
+        self
+        """
         features, years = validate_data(self, X, y, dtype=np.float32, y_numeric=True)
         self.classes_, classes = check_labels(labels, len(years), self.label_name)
         self.ages_, ages = np.unique(np.rint(years).astype(float), return_inverse=True)
@@ -102,19 +139,46 @@ class JointRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return an age for each row."""
+        """Return an age for each row.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, features)
+
+        Returns
+        -------
+        ndarray of shape (N,)
+        """
         return self.predict_both(X)[0]
 
     def predict_both(self, X: ArrayLike) -> tuple[NDArray[np.float64], NDArray[Any]]:
-        """Return the ages and the labels."""
+        """Return the ages and the labels.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, features)
+
+        Returns
+        -------
+        ages, labels : ndarray of shape (N,)
+        """
         best = self._best(X)
-        labels, ages = (
-            np.divmod(best.ages, len(self.ages_)) if self.mode == "pairs" else best[1::-1]
-        )
+        labels, ages = best.labels, best.ages
+        if self.mode == "pairs":  # each pair of a label and an age was learned as one "age"
+            labels, ages = np.divmod(best.ages, len(self.ages_))
         return self.ages_[ages], self.classes_[labels]
 
     def hidden_states(self, X: ArrayLike) -> NDArray[np.intp]:
-        """Return (N, 2, 2): the state of each quarter of each face."""
+        """Return the state of each quarter of each face.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, features)
+
+        Returns
+        -------
+        ndarray of shape (N, 2, 2)
+        """
         return self._best(X).states.reshape(-1, 2, 2)
 
     def check_state(self) -> None:
@@ -154,10 +218,8 @@ class JointRegressor(RegressorMixin, BaseEstimator):
         label_losses = (labels[:, None] != np.arange(count)).astype(np.float32)
         if self.mode == "pairs":
             age_losses = (label_losses[:, :, None] + age_losses[:, None]).reshape(len(ages), -1)
-            basis, ages = (
-                np.kron(np.eye(count, dtype=np.float32), basis),
-                labels * len(self.ages_) + ages,
-            )
+            basis = np.kron(np.eye(count, dtype=np.float32), basis)
+            ages = labels * len(self.ages_) + ages
             labels, label_losses = np.zeros_like(labels), np.zeros((len(ages), 1), np.float32)
         is_joint = self.mode == "joint"
         states = whole_number("n_states", self.n_states, 1, min(6, len(ages))) if is_joint else 1

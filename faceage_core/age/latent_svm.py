@@ -23,10 +23,14 @@ class Potentials:
 
     Attributes
     ----------
-    basis, ages : (K, ages) and (K, regions * length); age a's weights are `basis[:, a] @ ages`
-    labels : (labels, regions * length)
-    states : (regions, states, length)
-    table : (joint states, labels, ages)
+    basis, ages : ndarray
+        (K, ages) and (K, regions * length); age a's weights are `basis[:, a] @ ages`.
+    labels : ndarray
+        (labels, regions * length).
+    states : ndarray
+        (regions, states, length).
+    table : ndarray
+        (joint states, labels, ages).
     """
 
     basis: NDArray[np.float32]

@@ -6,25 +6,25 @@ from typing import Any, Self
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.base import RegressorMixin, clone
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.validation import check_consistent_length
 
 from faceage_core._base.progress import Progress, no_progress
 from faceage_core.age.folds import fold_errors, subject_folds
-from faceage_core.age.heads import AgeForest
 from faceage_core.age.regression import AgeRegressor
 from faceage_core.faces.degrade import degradation, degrade
-from faceage_core.features.base import faces_as_fitted, faces_to_fit
+from faceage_core.features.base import GreyFaceEstimator, faces_as_fitted, faces_to_fit
 from faceage_core.features.presets import quality_features
 from faceage_core.features.quality_cues import quality_cues
 from faceage_core.io.images import Pixels
+from faceage_core.learners.forest import MedianForest
 
 _MOST_VALIDATED = 2400  # faces
 
 
-class QualityRouter(RegressorMixin, BaseEstimator):
+class QualityRouter(RegressorMixin, GreyFaceEstimator):
     """Detect each face's quality from its pixels, and use the model that was best at that quality.
 
     It takes (N, H, W) 8-bit grey faces. `fit` degrades good ones to each level, picks the level's
@@ -32,18 +32,28 @@ class QualityRouter(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    features : the unfitted transformers to choose from; by default `presets.quality_features`
-    regressor : follows the features; by default `AgeRegressor`
-    degradation : "jpeg", "quantisation" or "scaling"
-    levels : of that degradation, from best to worst; by default the thesis's
-    folds : of the cross-validation
-    random_state : draws the folds, and seeds the default estimators
+    features : sequence of transformers, or None
+        The unfitted transformers to choose from; by default `presets.quality_features`.
+    regressor : regressor or None
+        Follows the features; by default `AgeRegressor`.
+    degradation : str
+        "jpeg", "quantisation" or "scaling".
+    levels : sequence of float or None
+        Of that degradation, from best to worst; by default the thesis's.
+    folds : int
+        Of the cross-validation.
+    random_state : int, RandomState or None
+        Draws the folds, and seeds the default estimators.
 
     Attributes
     ----------
-    errors_ : (levels, features), the mean absolute errors in the cross-validation
-    models_ : the fitted pipeline of each of `levels_`
+    errors_ : ndarray
+        (levels, features), the mean absolute errors in the cross-validation.
+    models_ : list of Pipeline
+        The fitted pipeline of each of `levels_`.
     """
+
+    state = ("image_shape_", "levels_", "errors_", "detector_", "models_")
 
     def __init__(
         self,
@@ -68,7 +78,23 @@ class QualityRouter(RegressorMixin, BaseEstimator):
         subjects: ArrayLike | None = None,
         progress: Progress = no_progress,
     ) -> Self:
-        """Learn from faces and their ages. `subjects` keeps each person within one fold."""
+        """Learn from faces and their ages. `subjects` keeps each person within one fold.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, H, W)
+            Grey faces.
+        y : array-like of shape (N,)
+            Ages.
+        subjects : array-like of shape (N,), optional
+            Who each sample shows.
+        progress : callable
+            Shows the progress of the steps.
+
+        Returns
+        -------
+        self
+        """
         faces, ages = faces_to_fit(X), column_or_1d(y, dtype=float)
         check_consistent_length(faces, ages)
         random = check_random_state(self.random_state)
@@ -94,7 +120,17 @@ class QualityRouter(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return an age for each face."""
+        """Return an age for each face.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, H, W)
+            Grey faces.
+
+        Returns
+        -------
+        ndarray of shape (N,)
+        """
         faces = faces_as_fitted(self, X)
         ages, routes = np.empty(len(faces)), self._routes(faces)
         for route in np.unique(routes):
@@ -102,7 +138,17 @@ class QualityRouter(RegressorMixin, BaseEstimator):
         return ages
 
     def predict_quality(self, X: ArrayLike) -> NDArray[Any]:
-        """Return the level that each face seems to have."""
+        """Return the level that each face seems to have.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, H, W)
+            Grey faces.
+
+        Returns
+        -------
+        ndarray of shape (N,)
+        """
         routes = self._routes(faces_as_fitted(self, X))
         return np.asarray(self.levels_)[routes]
 
@@ -123,20 +169,15 @@ class QualityRouter(RegressorMixin, BaseEstimator):
 
     def _fit_detector(
         self, faces: Pixels, levels: Sequence[float], random: np.random.RandomState
-    ) -> AgeForest:
+    ) -> MedianForest:
         """Levels have an order, so a regressor finds them. Half of the faces are aligned anew."""
         cues = []
         for level in levels:
             degraded = degrade(faces, self.degradation, level)
             degraded[::2] = [_realigned(face, random) for face in degraded[::2]]
             cues.append(quality_cues(degraded))
-        forest = AgeForest(50, random_state=random.randint(2**31 - 1))
+        forest = MedianForest(50, random_state=random.randint(2**31 - 1))
         return forest.fit(np.vstack(cues), np.repeat(np.arange(len(levels)), len(faces)))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
-        return tags
 
 
 def _realigned(face: Pixels, random: np.random.RandomState) -> NDArray[Any]:

@@ -11,13 +11,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from faceage_core._base.checks import real_number, whole_number
 from faceage_core.age.reduction import coarsen, principal_axes
+from faceage_core.storage.saveable import Saveable
 
 _KNOTS = 64
 _BATCH = 2048
 MOST_CENTRES = 20_000
 
 
-class AgeRegressor(RegressorMixin, BaseEstimator):
+class AgeRegressor(Saveable, RegressorMixin, BaseEstimator):
     """Kernel ridge regression of "is older than t" for many ages t; the estimate is the median.
 
     A median minimises the absolute error, and is not dragged towards middle age as a mean is.
@@ -25,12 +26,26 @@ class AgeRegressor(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_components : principal components to keep, if the features have more
-    n_centres : training samples that carry a Gaussian kernel; more are slower and more accurate
-    gamma : the kernel is `exp(-gamma * d)`, with the squared distance `d` one on average
-    alpha : strength of the ridge
-    random_state : picks the centres, and starts the PCA
+    n_components : int
+        Principal components to keep, if the features have more.
+    n_centres : int
+        Training samples that carry a Gaussian kernel; more are slower and more accurate.
+    gamma : float
+        The kernel is `exp(-gamma * d)`, with the squared distance `d` one on average.
+    alpha : float
+        Strength of the ridge.
+    random_state : int, RandomState or None
+        Picks the centres, and starts the PCA.
+
+    Examples
+    --------
+    >>> ages = np.arange(1, 80)
+    >>> model = AgeRegressor(random_state=0).fit(ages[:, None], ages)
+    >>> round(model.predict([[40]])[0])
+    40
     """
+
+    state = ("n_features_in_", "mean_", "projection_", "centres_", "knots_", "coef_", "intercept_")
 
     def __init__(
         self,
@@ -47,7 +62,18 @@ class AgeRegressor(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from (N, features) and N ages."""
+        """Learn from (N, features) and N ages.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, features)
+        y : array-like of shape (N,)
+            Ages.
+
+        Returns
+        -------
+        self
+        """
         features, ages = validate_data(
             self, X, y, dtype=np.float32, y_numeric=True, ensure_min_samples=2
         )
@@ -70,7 +96,16 @@ class AgeRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return an age for each row, within the range of the training ages."""
+        """Return an age for each row, within the range of the training ages.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, features)
+
+        Returns
+        -------
+        ndarray of shape (N,)
+        """
         check_is_fitted(self, "coef_")
         features = validate_data(self, X, dtype=[np.float32, np.float64], reset=False)
         ages = np.empty(len(features))

@@ -16,6 +16,19 @@ def mrmr(X: ArrayLike, y: ArrayLike, count: int) -> NDArray[np.intp]:
     """Return `count` columns, or all if there are fewer, in the order of equation 4.14's choice.
 
     For the mutual information, each column is cut into thirds, and the target into sixths.
+
+    Parameters
+    ----------
+    X : array-like of shape (N, features)
+    y : array-like of shape (N,)
+        Ages.
+    count : int
+        How many columns to choose.
+
+    Returns
+    -------
+    ndarray of int
+        Their places.
     """
     features, target = check_X_y(X, y)
     count = min(

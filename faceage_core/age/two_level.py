@@ -14,10 +14,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from faceage_core._base.checks import real_number, whole_number
 from faceage_core._base.threads import workers_for
 from faceage_core.age.folds import subject_folds
-from faceage_core.age.grouped_svm import KERNELS, GroupedSVM, fit_grouped_svm
 from faceage_core.age.groups import adaptive_starts, check_starts
 from faceage_core.age.reduction import coarsen, principal_axes
 from faceage_core.age.selection import mrmr
+from faceage_core.learners.grouped_svm import KERNELS, GroupedSVM, fit_grouped_svm
+from faceage_core.storage.saveable import Saveable
 
 _BATCH = 2048
 _MOST_VALIDATED = 2400  # samples
@@ -32,7 +33,7 @@ class Candidate:
     n_selected: int | None
 
 
-class TwoLevelRegressor(RegressorMixin, BaseEstimator):
+class TwoLevelRegressor(Saveable, RegressorMixin, BaseEstimator):
     """One-vs-all SVMs choose an age group, and that group's SVM regressor gives the age.
 
     `kernel`, `q`, `C` and `n_selected` each take one value or several. Several are compared by
@@ -40,26 +41,51 @@ class TwoLevelRegressor(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    groups : "adaptive", "none", a width in years, or each group's first age
-    kernel : "linear", "poly2", "poly3" or "rbf"
-    q : the ages on each side that adaptive grouping compares an age with
-    C : the cost of an error
-    n_components : principal components to keep; a float is the share of the variance, and None
-        standardises every column in place of a PCA
-    n_dynamic : this many leading columns are standardised one by one, and kept out of the PCA
-    n_selected : how many features mRMR keeps: of the dynamic ones or, if there are none, of the
+    groups : str or float or sequence of float
+        "adaptive", "none", a width in years, or each group's first age.
+    kernel : str or sequence of str
+        "linear", "poly2", "poly3" or "rbf".
+    q : int or sequence of int
+        The ages on each side that adaptive grouping compares an age with.
+    C : float or sequence of float
+        The cost of an error.
+    n_components : float or None
+        Principal components to keep; a float is the share of the variance, and None
+        standardises every column in place of a PCA.
+    n_dynamic : int
+        This many leading columns are standardised one by one, and kept out of the PCA.
+    n_selected : int or sequence of int or None
+        How many features mRMR keeps: of the dynamic ones or, if there are none, of the
         components. None keeps all.
-    overlap : a group's regressor also learns from ages this far outside the group
-    folds : of the cross-validation
-    random_state : starts the PCA, and draws the folds
-    n_jobs : threads; None and -1 use as many as help
+    overlap : float
+        A group's regressor also learns from ages this far outside the group.
+    folds : int
+        Of the cross-validation.
+    random_state : int, RandomState or None
+        Starts the PCA, and draws the folds.
+    n_jobs : int or None
+        Threads; None and -1 use as many as help.
 
     Attributes
     ----------
-    chosen_ : the kernel, q, C and n_selected that were used
-    svm_.ranges : each group's youngest and oldest age
-    columns_ : the selected features, counting the dynamic ones and then the components
+    chosen_ : Candidate
+        The kernel, q, C and n_selected that were used.
+    svm_.ranges : ndarray
+        Each group's youngest and oldest age.
+    columns_ : ndarray
+        The selected features, counting the dynamic ones and then the components.
     """
+
+    state = (
+        "n_features_in_",
+        "mean_",
+        "gains_",
+        "projection_",
+        "chosen_",
+        "columns_",
+        "scales_",
+        "svm_",
+    )
 
     def __init__(
         self,
@@ -89,7 +115,20 @@ class TwoLevelRegressor(RegressorMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: ArrayLike, subjects: ArrayLike | None = None) -> Self:
-        """Learn from (N, features) and N ages. `subjects` keeps each person within one fold."""
+        """Learn from (N, features) and N ages. `subjects` keeps each person within one fold.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, features)
+        y : array-like of shape (N,)
+            Ages.
+        subjects : array-like of shape (N,), optional
+            Who each sample shows.
+
+        Returns
+        -------
+        self
+        """
         features, ages = validate_data(
             self, X, y, dtype=np.float32, y_numeric=True, ensure_min_samples=2
         )
@@ -121,7 +160,16 @@ class TwoLevelRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return an age for each row, within the range of its group."""
+        """Return an age for each row, within the range of its group.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, features)
+
+        Returns
+        -------
+        ndarray of shape (N,)
+        """
         check_is_fitted(self, "svm_")
         features = validate_data(self, X, dtype=[np.float32, np.float64], reset=False)
         batches = (self._points(features[rows]) for rows in gen_batches(len(features), _BATCH))

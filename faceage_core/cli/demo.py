@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from faceage_core.cli import options
-from faceage_core.cli.common import check_output
 
 # The United States Navy's portrait of Grace Hopper, in the public domain; Matplotlib ships it.
 PORTRAIT = "grace_hopper.jpg"
@@ -15,17 +14,20 @@ PORTRAIT = "grace_hopper.jpg"
 @click.option(
     "--output", "-o", type=options.NEW_FILE, default="faceage-demo.jpg", help="The picture to save."
 )
-def demo(output: Path) -> None:
+@options.overwrite
+def demo(output: Path, overwrite: bool) -> None:
     """Analyse a sample portrait, offline, and save it annotated."""
     from matplotlib.cbook import get_sample_data
 
     from faceage_core import analyze
-    from faceage_core.drawing import draw_faces
+    from faceage_core.batch import pictures
+    from faceage_core.io.outputs import check_outputs
+    from faceage_core.plotting.annotate import draw_faces
 
     photo = Path(get_sample_data(PORTRAIT, asfileobj=False))
-    check_output(output, [photo])
+    check_outputs([output], [photo], overwrite or pictures.is_marked(output))
     faces = analyze(photo)
-    draw_faces(photo, faces).save(output, quality=90)
+    pictures.save_picture(draw_faces(photo, faces), output)
     print(f"Grace Hopper's portrait ({PORTRAIT}, from Matplotlib's sample data)")
     for face in faces:
         print(f"Face: {face.width:.0f} x {face.height:.0f} pixels at ({face.x:.0f}, {face.y:.0f})")

@@ -1,15 +1,13 @@
 """`faceage dynamics`."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from faceage_core.cli import options
-from faceage_core.cli.common import check_output, check_plot, note
-
-if TYPE_CHECKING:
-    from faceage_core.dynamics import Expression
+from faceage_core.cli.common import note
 
 
 @click.command()
@@ -28,6 +26,7 @@ if TYPE_CHECKING:
 )
 @click.option("--model", type=options.FILE, help="Add an age, from `train --method dynamics`.")
 @options.frame_size
+@options.overwrite
 def dynamics(
     clips: tuple[Path, ...],
     output: Path | None,
@@ -35,69 +34,54 @@ def dynamics(
     kind: str,
     model: Path | None,
     frame_size: tuple[int, int] | None,
+    overwrite: bool,
 ) -> None:
     """Measure how the face moves in clips of one smile each.
 
     A clip is a video, or a table of landmarks from OpenFace or MediaPipe.
     """
-    from faceage_core.age import load_model
-    from faceage_core.analyzer import model_job
-    from faceage_core.dynamics import Phases, feature_names
+    from faceage_core.analysis.models import open_model
     from faceage_core.dynamics.sources import read_expressions
+    from faceage_core.dynamics.table import column_names, expression_row
+    from faceage_core.io.outputs import PLOT_SUFFIXES, check_outputs, check_suffix
     from faceage_core.io.tables import write_table
 
     if len(clips) > 1 and (plot or not output):
         raise ValueError("several clips need -o, and have no plot")
     output = output or Path(f"{clips[0].stem}_dynamics.csv")
-    check_output(output, [*clips, model])
-    if output.suffix.lower() != ".csv":
-        raise ValueError(f"the output must end in .csv, not {output.name}")
-    if len(clips) == 1:
-        check_plot(plot := plot or output.with_suffix(".png"), [*clips, model])
-    loaded: Any = model and load_model(model)
-    if loaded and model_job(loaded) != "dynamics":
-        raise ValueError("the model must come from `faceage train --method dynamics`")
-    spans = [f"{phase}_{end}" for phase in Phases._fields for end in ("start", "end")]
-    names, failures = ["path", "status", "age", *spans, *feature_names(kind)], []
+    plot = plot or (output.with_suffix(".png") if len(clips) == 1 else None)
+    check_suffix(output, (".csv",))
+    check_suffix(plot, PLOT_SUFFIXES)
+    check_outputs([output, plot], [*clips, model], overwrite)
+    loaded = open_model(model, "dynamics") if model else None
+    names, failures = column_names(kind), []
 
-    def row(clip: Path, result: "Expression | ValueError") -> list[Any]:
-        try:
-            if isinstance(result, ValueError):
-                raise result
-            if plot:
+    def rows() -> Iterator[list[Any]]:
+        results = read_expressions(clips, frame_size, bool(loaded and loaded.first.needs_volume))
+        for clip, result in zip(clips, results, strict=True):
+            row = {"path": str(clip)} | expression_row(result, kind, loaded and loaded.estimator)
+            print(f"{click.format_filename(clip)}: {_in_words(row)}", flush=True)
+            if row["status"].startswith("error"):
+                failures.append(clip)
+            if plot and not isinstance(result, ValueError):
                 from faceage_core.plotting.dynamics import plot_expression
+                from faceage_core.plotting.figures import save_figure
 
-                plot_expression(result).savefig(plot, dpi=110)
-            cells = _cells(result, kind, loaded)
-        except ValueError as error:
-            failures.append(clip)
-            cells = {"status": f"error: {error}"}
-        print(f"{click.format_filename(clip)}: {_in_words(cells)}", flush=True)
-        return [str(clip), *(cells.get(name, "") for name in names[1:])]
+                save_figure(plot_expression(result), plot)
+            yield [row.get(name, "") for name in names]
 
-    results = read_expressions(clips, frame_size, bool(loaded and loaded[0].needs_volume))
-    write_table(output, names, map(row, clips, results))
-    note(f"Saved {output}" + (f" and {plot}" if plot and plot.exists() else ""))
+    write_table(output, names, rows())
+    note(f"Saved {output}" + (f" and {plot}" if plot and not failures else ""))
     if failures:
         raise SystemExit(1)
 
 
-def _cells(expression: "Expression", kind: str, model: Any) -> dict[str, Any]:
-    if expression.phases is None:
-        return {"status": "no expression"}
-    cells: dict[str, Any] = {"status": "ok", **expression.features(kind)}
-    for phase, frames in expression.phases._asdict().items():
-        if frames:
-            cells[f"{phase}_start"], cells[f"{phase}_end"] = expression.times[
-                [frames[0], frames[-1]]
-            ]
-    return cells | ({"age": round(float(model.predict([expression])[0]), 1)} if model else {})
-
-
-def _in_words(cells: dict[str, Any]) -> str:
-    spans = [
-        f"{phase} {cells[f'{phase}_start']:.2f}-{cells[f'{phase}_end']:.2f} s"
+def _in_words(row: dict[str, Any]) -> str:
+    parts = [
+        f"{phase} {row[f'{phase}_start']:.2f}-{row[f'{phase}_end']:.2f} s"
         for phase in ("onset", "apex", "offset")
-        if f"{phase}_start" in cells
+        if f"{phase}_start" in row
     ]
-    return ", ".join(spans + [f"age {cells.get('age')}"] * ("age" in cells)) or cells["status"]
+    if "age" in row:
+        parts.append(f"age {row['age']}")
+    return ", ".join(parts) or row["status"]

@@ -1,18 +1,12 @@
 """`faceage evaluate`."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from faceage_core.cli import options
-from faceage_core.cli.common import check_plot, note, progress_bar
-
-if TYPE_CHECKING:
-    from faceage_core.faces.crops import Place
-    from faceage_core.io.labels import Label
 
 _LINES = {
     "n": "Faces: {n:,} ({missed:,} missed)",
@@ -24,125 +18,130 @@ _LINES = {
     "trait_accuracy": "{trait}: {trait_accuracy:.1%} right",
     "people": "From all of each person's faces: {person_accuracy:.1%} of {people:,} right",
 }
+_WITHIN_OTHER_LINES = {"bias", "width", "pose_accuracy", "gender_accuracy"}
 
 
 @click.command()
-@click.argument("table", type=options.FILE)
+@options.labels
 @options.model
-@options.detector
-@options.min_size
-@options.aligned
-@options.frame_size
+@click.option("--output", "-o", type=options.NEW_FILE, help="Write each image's prediction as CSV.")
+@click.option(
+    "--by", multiple=True, metavar="COLUMN", help="Give the errors for each value of this column."
+)
 @options.as_json
 @options.plot
+@click.option("--worst", type=options.NEW_FILE, help="Save a sheet of the largest errors in age.")
 @click.option(
     "--parts",
     type=options.NEW_FILE,
     help="Plot a joint model's hidden states, or a regions model's error by region.",
 )
+@options.finding
+@options.frame_size
+@options.overwrite
 def evaluate(
     table: Path,
     model: str,
-    detector: Path | None,
-    min_size: int,
-    aligned: bool,
-    frame_size: tuple[int, int] | None,
+    output: Path | None,
+    by: tuple[str, ...],
     as_json: bool,
     plot: Path | None,
+    worst: Path | None,
     parts: Path | None,
+    overwrite: bool,
+    **reading: Any,
 ) -> None:
-    """Measure a model's errors on a table of labelled faces or clips.
+    """Measure a model's errors on labelled faces or clips.
 
-    TABLE has the column path, and those that the model was trained on.
+    LABELS is a table with the column path and those that the model was trained on, or a folder of
+    images that are named as in UTKFace or FG-NET.
     """
-    from faceage_core.analyzer import any_model, face_place, framing_of, model_job
-    from faceage_core.cli.samples import expressions_of, faces_of
+    from faceage_core.analysis.models import open_model
+    from faceage_core.cli.datasets import files_read, open_dataset
     from faceage_core.evaluation import report
-    from faceage_core.faces.crops import VIEW_FRAMING
+    from faceage_core.io.outputs import PLOT_SUFFIXES, check_outputs, check_suffix
+    from faceage_core.io.tables import write_table
 
-    place, loaded = face_place(aligned, None, detector, min_size), any_model(model)
-    job = model_job(loaded)
-    labels = _labels(table, aligned, loaded, job)
-    for picture in filter(None, (plot, parts)):
-        check_plot(picture, [table, Path(model), *(label.path for label in labels)])
+    loaded, dataset = open_model(model), open_dataset(table, **reading)
+    labels, job = report.labels_to_score(loaded, dataset), loaded.first.job
+    if (plot and job in ("pose", "trait")) or (worst and job != "age"):
+        raise ValueError(f"{'--worst' if worst else '--plot'} does not apply to a {job} model")
+    for column in by:
+        report.check_column(labels, column)
+    check_suffix(output, (".csv",))
+    for picture in (plot, worst, parts):
+        check_suffix(picture, PLOT_SUFFIXES)
+    inputs = [loaded.path, *files_read(table, labels, reading)]
+    check_outputs([output, plot, worst, parts], inputs, overwrite)
     if parts:
         from faceage_core.plotting.models import plot_of_parts
 
-        draw = plot_of_parts(loaded)
-        crops, shown = faces_of(table, labels, framing_of(loaded), place)
-        draw(crops, [label.age for label in shown]).savefig(parts, dpi=120)
+        plot_parts = plot_of_parts(loaded.estimator)
 
-    if job in ("pose", "trait"):
-        if plot:
-            raise ValueError(f"--plot shows ages, which a {job} model does not give")
-        views, scored = faces_of(table, labels, VIEW_FRAMING, place)
-        measures = (report.pose_report if job == "pose" else report.trait_report)(
-            loaded[-1], views, scored
-        )
-    elif job == "dynamics":
-        expressions, scored = expressions_of(table, labels, frame_size, loaded[0].needs_volume)
-        estimates = loaded.predict(expressions)
-        measures = report.age_report(scored, estimates)
-    else:
-        faces, scored = _analysed(table, labels, loaded, place)
-        measures, estimates = report.face_report(scored, faces), [face.age for face in faces]
-    measures = {"n": len(scored), "missed": len(labels) - len(scored)} | measures
+    evaluation = report.evaluate_model(loaded, dataset, labels)
+    measures = evaluation.measures()
+    if by:
+        measures["by"] = {column: evaluation.by(column) for column in by}
     if as_json:
         print(json.dumps(measures))
     else:
         _print_report(measures)
+    if output:
+        predictions = evaluation.predictions()
+        write_table(output, predictions.columns, predictions.itertuples(index=False))
+    if plot or worst or parts:
+        from faceage_core.plotting.ages import plot_age_errors
+        from faceage_core.plotting.errors import plot_worst_errors
+        from faceage_core.plotting.figures import save_figure
+
     if plot:
-        from faceage_core.evaluation.plots import plot_age_errors
-
-        plot_age_errors([label.age for label in scored], estimates).savefig(plot, dpi=120)
-
-
-def _labels(table: Path, aligned: bool, model: Any, job: str) -> "list[Label]":
-    from faceage_core.age import NetModel
-    from faceage_core.analyzer import trait_of
-    from faceage_core.cli.samples import usable_labels
-    from faceage_core.io.labels import GenderError, has_column
-
-    trait = trait_of(model)
-    if job == "pose":
-        return usable_labels(table, aligned, ["yaw"], yaw=True)
-    if job == "trait":
-        return usable_labels(table, aligned, ["trait"], trait=trait)
-    try:
-        gender = isinstance(model, NetModel) or trait == "gender"
-        scored = trait if trait and not gender and has_column(table, trait) else None
-        return usable_labels(table, aligned, gender=gender, trait=scored)
-    except GenderError as error:
-        note(f"{error}. Only ages are scored.")
-        return usable_labels(table, aligned)
-
-
-def _analysed(
-    table: Path, labels: "list[Label]", model: Any, place: "Place"
-) -> "tuple[list[Any], list[Label]]":
-    from faceage_core.analyzer import age_model, analyze_each
-    from faceage_core.faces.labelled import labelled_places
-
-    results = analyze_each(labelled_places(labels, place), age_model(model), most_faces=1)
-    faces, scored = [], []
-    for result, label in zip(progress_bar(results, "Analysing", len(labels)), labels, strict=True):
-        if isinstance(result, list) and result:
-            scored.append(label)
-            faces.append(replace(result[0], landmarks=None))
-        else:
-            note(f"{table}: line {label.line}: {label.path}: {result or 'no face found'}")
-    if not faces:
-        raise ValueError(f"no row of {table} gives a face")
-    return faces, scored
+        save_figure(plot_age_errors(*evaluation.ages()), plot)
+    if worst:
+        save_figure(plot_worst_errors(evaluation.scored), worst)
+    if parts:
+        faces, shown = dataset.samples([each.label for each in evaluation.scored], loaded.first)
+        save_figure(plot_parts(faces, [label.age for label in shown]), parts)
 
 
 def _print_report(measures: dict[str, Any]) -> None:
     for key, line in _LINES.items():
         if key in measures:
             print(line.format_map(measures))
+    for name in _measure_names(measures):
+        if name not in _LINES and name not in _WITHIN_OTHER_LINES:
+            print(f"{name}: {_with_interval(measures, name)}")
     for gender in measures.get("genders", ()):
         print("{n:,} {gender}: {accuracy:.1%} called so; MAE {mae:.2f}".format_map(gender))
     if "bands" in measures:
         print("\n  Age   Faces     MAE    Bias")
         for band in measures["bands"]:
             print("{band:>5} {n:7,} {mae:7.2f} {bias:+7.2f}".format_map(band))
+    for column, groups in measures.get("by", {}).items():
+        _print_groups(
+            column, groups, [name for name in _measure_names(measures) if name != "width"]
+        )
+
+
+def _print_groups(column: str, groups: list[dict[str, Any]], names: list[str]) -> None:
+    lines = [[column, "Faces", *(f"{name} (95%)" for name in names)]]
+    for group in groups:
+        cells = [_with_interval(group, name) for name in names]
+        lines.append([group["value"] or "(blank)", f"{group['n']:,}", *cells])
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    print()
+    for line in lines:
+        print("  ".join(map(str.rjust, line, widths)))
+
+
+def _measure_names(measures: dict[str, Any]) -> list[str]:
+    return [name for name in measures if f"{name}_low" in measures]
+
+
+def _with_interval(measures: dict[str, Any], name: str) -> str:
+    from faceage_core.evaluation.intervals import is_share
+
+    style = "{:.1%}" if is_share(name) else "{:.2f}"
+    mean, low, high = (measures.get(key) for key in (name, f"{name}_low", f"{name}_high"))
+    if low is None:
+        return "" if mean is None else style.format(mean)
+    return f"{style} ({style} to {style})".format(mean, low, high)

@@ -27,13 +27,20 @@ class Expression:
 
     Attributes
     ----------
-    times : (frames,) in seconds of the clip
-    lips : (frames,) the amplitude of the lip corners
-    phases : None if the clip shows no expression
-    deformation : (7 patches, left and right, frames), areas relative to the onset's first frame
-    displacement : (3, left and right, frames), of eyelids, cheeks and lip corners
-    neutral : the aligned grey face in the onset's first frame; None without pictures
-    volume : if it was asked for, the aligned faces with each phase stretched to 25 frames
+    times : ndarray
+        (frames,) in seconds of the clip.
+    lips : ndarray
+        (frames,) the amplitude of the lip corners.
+    phases : Phases or None
+        None if the clip shows no expression.
+    deformation : ndarray
+        (7 patches, left and right, frames), areas relative to the onset's first frame.
+    displacement : ndarray
+        (3, left and right, frames), of eyelids, cheeks and lip corners.
+    neutral : ndarray or None
+        The aligned grey face in the onset's first frame; None without pictures.
+    volume : ndarray or None
+        If it was asked for, the aligned faces with each phase stretched to 25 frames.
     """
 
     times: NDArray[np.float64]

@@ -1,6 +1,6 @@
 """The 35 measures of a signal in each phase: table 4.1 of the thesis."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from faceage_core.dynamics.signals import DISPLACEMENTS
 SIGNALS = {"deformation": PATCHES, "displacement": DISPLACEMENTS}
 
 _FREQUENCIES = 10
+_STILL = 1e-9  # a smaller slope is rounding
 
 
 def _each_way(name: str) -> tuple[str, str]:
@@ -21,17 +22,60 @@ def _each_way(name: str) -> tuple[str, str]:
 
 MEASURES = (
     *(f"dct_{index + 1}" for index in range(_FREQUENCIES)),
-    *(*_each_way("duration"), "duration", *_each_way("duration_ratio")),
-    *("max_amplitude", "mean_amplitude", *_each_way("mean_amplitude"), "std_amplitude"),
-    *(*_each_way("total_amplitude"), "net_amplitude", *_each_way("amplitude_ratio")),
-    *(*_each_way("max_speed"), *_each_way("mean_speed")),
-    *(*_each_way("max_acceleration"), *_each_way("mean_acceleration")),
-    *("net_amplitude_duration_ratio", "left_right_difference"),
+    *_each_way("duration"),
+    "duration",
+    *_each_way("duration_ratio"),
+    "max_amplitude",
+    "mean_amplitude",
+    *_each_way("mean_amplitude"),
+    "std_amplitude",
+    *_each_way("total_amplitude"),
+    "net_amplitude",
+    *_each_way("amplitude_ratio"),
+    *_each_way("max_speed"),
+    *_each_way("mean_speed"),
+    *_each_way("max_acceleration"),
+    *_each_way("mean_acceleration"),
+    "net_amplitude_duration_ratio",
+    "left_right_difference",
 )
 
 
+class _Curves(NamedTuple):
+    """Each is (signals, frames)."""
+
+    amplitude: NDArray[Any]
+    speed: NDArray[Any]
+    acceleration: NDArray[Any]
+    left_minus_right: NDArray[Any]
+
+
+class _Magnitudes(NamedTuple):
+    """Of a curve's values in some of its frames, for each signal."""
+
+    frames: NDArray[Any]
+    total: NDArray[Any]
+    largest: NDArray[Any]
+    mean: NDArray[Any]
+
+
 def feature_names(kind: str = "deformation") -> list[str]:
-    """Return names such as "onset.cheek.max_speed_rising": 735, or 315 for "displacement"."""
+    """Name the features of an expression, as in "onset.cheek.max_speed_rising".
+
+    Parameters
+    ----------
+    kind : {"deformation", "displacement"}
+
+    Returns
+    -------
+    list of str
+        735 names, or 315 for "displacement".
+
+    Examples
+    --------
+    >>> feature_names()[0].endswith(".dct_1")
+    True
+    """
     return [
         f"{phase}.{signal}.{measure}"
         for phase in Phases._fields
@@ -45,35 +89,60 @@ def measure(signals: NDArray[Any], phases: Phases, rate: float) -> NDArray[np.fl
 
     What an empty phase or segment cannot give is zero.
     """
-    amplitudes = signals.mean(axis=1)
-    speeds = np.gradient(amplitudes, axis=1) * rate
-    curves = (amplitudes, speeds, np.gradient(speeds, axis=1) * rate, signals[:, 0] - signals[:, 1])
+    amplitude = signals.mean(axis=1)
+    speed = np.gradient(amplitude, axis=1) * rate
+    acceleration = np.gradient(speed, axis=1) * rate
+    curves = _Curves(amplitude, speed, acceleration, signals[:, 0] - signals[:, 1])
     measures = np.zeros((len(phases), len(signals), len(MEASURES)))
-    for own, frames in zip(measures, phases, strict=True):
+    for phase, frames in enumerate(phases):
         if frames:
-            own[:] = _measures(*(curve[:, frames] for curve in curves), rate=rate)
+            named = _phase_measures(_Curves(*(curve[:, frames] for curve in curves)), rate)
+            for name, values in named.items():
+                measures[phase, :, MEASURES.index(name)] = values
     return measures
 
 
-def _measures(*curves: NDArray[Any], rate: float) -> NDArray[np.float64]:
-    amplitudes, speeds, accelerations, differences = curves
-    length = amplitudes.shape[1]
-    frames, totals, _, means = _by_direction(amplitudes, speeds)
-    net, frequencies = totals[0] - totals[1], dct(amplitudes, norm="ortho")[:, :_FREQUENCIES]
-    columns = [
-        *np.pad(frequencies.T, [(0, _FREQUENCIES - frequencies.shape[1]), (0, 0)]),
-        *(*frames / rate, np.full(len(net), length / rate), *frames / length),
-        *(amplitudes.max(axis=1), amplitudes.mean(axis=1), *means, amplitudes.std(axis=1)),
-        *(*totals, net, *totals / totals.sum(axis=0).clip(1e-300)),
-        *np.vstack(_by_direction(speeds, speeds)[2:]),
-        *np.vstack(_by_direction(accelerations, accelerations)[2:]),
-        *(net * rate / length, abs(differences.sum(axis=1)) / length),
-    ]
-    return np.column_stack(columns)
+def _phase_measures(curves: _Curves, rate: float) -> dict[str, Any]:
+    amplitude = curves.amplitude
+    frames = amplitude.shape[1]
+    frequencies = dct(amplitude, norm="ortho")[:, :_FREQUENCIES]
+    measures = {f"dct_{index + 1}": values for index, values in enumerate(frequencies.T)}
+
+    totals = {}
+    for way, sign in (("rising", 1), ("falling", -1)):
+        is_moving = sign * curves.speed > _STILL
+        amplitudes = _magnitudes(amplitude, is_moving)
+        speeds = _magnitudes(curves.speed, is_moving)
+        accelerations = _magnitudes(curves.acceleration, sign * curves.acceleration > _STILL)
+        totals[way] = amplitudes.total
+        measures |= {
+            f"duration_{way}": amplitudes.frames / rate,
+            f"duration_ratio_{way}": amplitudes.frames / frames,
+            f"mean_amplitude_{way}": amplitudes.mean,
+            f"total_amplitude_{way}": amplitudes.total,
+            f"max_speed_{way}": speeds.largest,
+            f"mean_speed_{way}": speeds.mean,
+            f"max_acceleration_{way}": accelerations.largest,
+            f"mean_acceleration_{way}": accelerations.mean,
+        }
+
+    net_amplitude = totals["rising"] - totals["falling"]
+    whole_amplitude = (totals["rising"] + totals["falling"]).clip(1e-300)
+    return measures | {
+        "duration": frames / rate,
+        "max_amplitude": amplitude.max(axis=1),
+        "mean_amplitude": amplitude.mean(axis=1),
+        "std_amplitude": amplitude.std(axis=1),
+        "net_amplitude": net_amplitude,
+        "amplitude_ratio_rising": totals["rising"] / whole_amplitude,
+        "amplitude_ratio_falling": totals["falling"] / whole_amplitude,
+        "net_amplitude_duration_ratio": net_amplitude * rate / frames,
+        "left_right_difference": abs(curves.left_minus_right.sum(axis=1)) / frames,
+    }
 
 
-def _by_direction(values: NDArray[Any], slopes: NDArray[Any]) -> tuple[NDArray[Any], ...]:
-    """Return the magnitudes' count, sum, maximum and mean, each (rising and falling, signals)."""
-    members = np.stack([slopes > 1e-9, slopes < -1e-9])
-    counts, sizes = members.sum(axis=2), abs(values) * members
-    return counts, sizes.sum(axis=2), sizes.max(axis=2), sizes.sum(axis=2) / counts.clip(1)
+def _magnitudes(curve: NDArray[Any], is_chosen: NDArray[np.bool_]) -> _Magnitudes:
+    frames = is_chosen.sum(axis=1)
+    sizes = abs(curve) * is_chosen
+    total = sizes.sum(axis=1)
+    return _Magnitudes(frames, total, sizes.max(axis=1), total / frames.clip(1))

@@ -22,9 +22,22 @@ class Phases(NamedTuple):
 
 
 def find_phases(lips: ArrayLike) -> Phases | None:
-    """Split a smoothed lip amplitude by its largest rise and the largest fall after that.
+    """Split a smile by its largest rise, and the largest fall after that.
 
-    Return None if it never rises by `LEAST_RISE`.
+    Parameters
+    ----------
+    lips : array-like of shape (frames,)
+        The smoothed amplitude of the lip corners.
+
+    Returns
+    -------
+    Phases or None
+        None if it never rises by `LEAST_RISE`.
+
+    Examples
+    --------
+    >>> find_phases([0.5, 0.55, 0.6, 0.6, 0.6, 0.55, 0.5]).onset
+    range(0, 3)
     """
     signal = finite_array("lips", lips, np.float64)
     start, peak = _largest_rise(signal)

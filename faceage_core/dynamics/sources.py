@@ -31,8 +31,15 @@ def read_expression(
 
     Parameters
     ----------
-    frame_size : (width, height), for landmarks that are given from 0 to 1
-    volume : keep the faces that LBP-TOP and VLBP need
+    path : path-like
+    frame_size : (int, int), optional
+        Width and height, for landmarks that are given from 0 to 1.
+    volume : bool
+        Whether to keep the faces that LBP-TOP and VLBP need.
+
+    Returns
+    -------
+    Expression
     """
     if is_video(Path(path)):
         return expression_from_frames((frame[1:] for frame in read_frames(path)), volume=volume)
@@ -65,7 +72,19 @@ def read_expressions(
 def expression_from_frames(
     frames: Iterable[tuple[float, Pixels]], *, volume: bool = False
 ) -> Expression:
-    """Take times in seconds and RGB frames. It follows the main face, once that is frontal."""
+    """Measure the expression of the main face in some frames, from when it is frontal.
+
+    Parameters
+    ----------
+    frames : iterable of (float, ndarray)
+        Each frame's time in seconds, and its RGB pixels.
+    volume : bool
+        Whether to keep the faces that LBP-TOP and VLBP need.
+
+    Returns
+    -------
+    Expression
+    """
     frames = iter(frames)
     starts = (
         each
@@ -91,7 +110,19 @@ def expression_from_frames(
 
 
 def expression_from_landmarks(times: ArrayLike, points: ArrayLike) -> Expression:
-    """Take (frames, n, 3) in one unit: MediaPipe's 468 or 478 points, or OpenFace's 68."""
+    """Measure the expression in landmarks that another program tracked.
+
+    Parameters
+    ----------
+    times : array-like of shape (frames,)
+        In seconds.
+    points : array-like of shape (frames, n, 3)
+        In one unit: MediaPipe's 468 or 478 points, or OpenFace's 68.
+
+    Returns
+    -------
+    Expression
+    """
     seconds, tracks = (
         finite_array("times", times, np.float64),
         finite_array("points", points, np.float64),

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Eyes = tuple[complex, complex]  # the image's left one first
+EyePair = tuple[complex, complex]  # the image's left one first
 Box = tuple[float, float, float, float]  # x, y, width, height
 
 FACE_SHAPE = (128, 128)
@@ -38,7 +38,7 @@ def _between_eyes(shape: tuple[int, ...]) -> complex:
     return complex(shape[1] / 2 - 0.5, EYE_LEVEL * shape[0] - 0.5)
 
 
-def _crop_to_image(eyes: Eyes, shape: tuple[int, int]) -> tuple[complex, complex]:
+def _crop_to_image(eyes: EyePair, shape: tuple[int, int]) -> tuple[complex, complex]:
     """Return (turn, origin): the crop's point z = x + iy lies at `turn * z + origin`."""
     left, right = eyes
     turn = (right - left) / (EYE_DISTANCE * shape[0])
@@ -52,14 +52,27 @@ def align_face(
 
     Parameters
     ----------
-    image : (H, W) or (H, W, channels); it is extended by repeating its edge pixels
-    eyes : ((x, y), (x, y)) of the eye on the image's left, then of the one on its right
-    shape : (height, width) of the crop
+    image : ndarray of shape (H, W) or (H, W, channels)
+        It is extended by repeating its edge pixels.
+    eyes : ((x, y), (x, y))
+        The eye on the image's left, then the one on its right.
+    shape : (int, int)
+        Height and width of the crop.
+
+    Returns
+    -------
+    ndarray
+        Of that shape, with the image's channels and type.
+
+    Examples
+    --------
+    >>> align_face(np.zeros((300, 400), np.uint8), ((170, 120), (230, 125))).shape
+    (128, 128)
     """
     return cut_by_eyes(image, check_eyes(eyes, image.shape), shape)
 
 
-def cut_by_eyes(image: NDArray[Any], eyes: Eyes, shape: tuple[int, int]) -> NDArray[Any]:
+def cut_by_eyes(image: NDArray[Any], eyes: EyePair, shape: tuple[int, int]) -> NDArray[Any]:
     turn, origin = _crop_to_image(eyes, shape)
     # Only the face's surroundings are shrunk, so the time does not grow with the photo.
     centre, reach = origin + turn * complex(shape[1], shape[0]) / 2, abs(turn) * max(shape)
@@ -80,7 +93,7 @@ def cut_by_eyes(image: NDArray[Any], eyes: Eyes, shape: tuple[int, int]) -> NDAr
     return cv2.warpAffine(image, matrix, shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def face_box(eyes: Eyes, shape: tuple[int, int] = FACE_SHAPE) -> Box:
+def face_box(eyes: EyePair, shape: tuple[int, int] = FACE_SHAPE) -> Box:
     """Return an upright box with the centre and size of the crop."""
     turn, origin = _crop_to_image(eyes, shape)
     size = complex(shape[1], shape[0])
@@ -88,7 +101,7 @@ def face_box(eyes: Eyes, shape: tuple[int, int] = FACE_SHAPE) -> Box:
     return corner.real, corner.imag, abs(turn) * size.real, abs(turn) * size.imag
 
 
-def aligned_eyes(image_shape: tuple[int, ...]) -> Eyes:
+def aligned_eyes(image_shape: tuple[int, ...]) -> EyePair:
     """Return where the eyes lie in an image that is one aligned face."""
     middle, half = _between_eyes(image_shape), EYE_DISTANCE * image_shape[0] / 2
     return middle - half, middle + half

@@ -32,6 +32,11 @@ def head_angles(axes: NDArray[Any]) -> NDArray[np.float64]:
     return np.asarray(np.degrees(np.stack([yaw, pitch, roll], axis=-1)))
 
 
+def wrapped(degrees: NDArray[Any]) -> NDArray[np.float64]:
+    """Return the same angles from -180 up to 180."""
+    return np.asarray((degrees + 180) % 360 - 180)
+
+
 def _level_axes(nose: NDArray[Any], yaw: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """Return the rightward and downward axes of a head with no roll."""
     level = np.stack([np.cos(yaw), np.zeros_like(yaw), np.sin(yaw)], axis=-1)

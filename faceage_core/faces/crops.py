@@ -1,99 +1,89 @@
-"""Reading many images into aligned faces, on all cores."""
+"""Reading many images into cut-out faces, on all cores."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice, repeat
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing
+from itertools import islice
+from typing import NamedTuple
 
 import cv2
-from numpy.typing import ArrayLike
 
-from faceage_core._base.threads import run
+from faceage_core._base.threads import limit_workers, run
 from faceage_core.faces import align
-from faceage_core.faces.landmarks import SIDE
-from faceage_core.faces.locate import Finder, Located, with_landmarks
-from faceage_core.faces.squares import LANDMARK_VIEW, Pyramid, Square
-from faceage_core.io.images import ImageSource, Pixels, read_grey, read_rgb
+from faceage_core.faces.framing import Framing
+from faceage_core.faces.locate import Located, Locator
+from faceage_core.faces.squares import Pyramid
+from faceage_core.io.images import ImageSource, Pixels, read_grey, read_pages, read_rgb
 
-# Where an image's faces are: wherever a finder says, all of the image, or at these eye centres.
-Place: TypeAlias = Finder | Literal["aligned"] | ArrayLike
-
-_FIRST_BATCH, _LARGEST_BATCH = 8, 128  # images; the first rows come soon
+_FIRST_BATCH, _LARGEST_BATCH = 32, 128  # images; the first rows come soon
 _NANOSECONDS_AN_IMAGE = 10_000_000
 
 
-class Framing(NamedTuple):
-    """How a model wants its faces."""
-
-    shape: tuple[int, int]
-    # RGB, this many eye distances wide; or for None, grey as `align_face` cuts it.
-    view: float | None = None
+class CutFace(NamedTuple):
+    located: Located
+    crops: dict[Framing, Pixels]
 
 
-VIEW_FRAMING = Framing((SIDE, SIDE), LANDMARK_VIEW)  # of the pose and trait models
+class CutImage(NamedTuple):
+    """The faces on each page that could be read, and why the next page could not."""
+
+    pages: list[list[CutFace]]
+    error: str | None = None
 
 
-class Crop(NamedTuple):
-    pixels: Pixels
-    face: Located
-    view: Pixels | None = None  # as `VIEW_FRAMING` says, if it was asked for
+def cut_faces(photo: Pyramid, faces: list[Located], framings: Collection[Framing]) -> list[CutFace]:
+    """Cut each face out in each framing."""
+    cut = [CutFace(face, {}) for face in faces]
+    for framing in framings if faces else ():
+        grey = None if framing.view else read_grey(photo.pixels)
+        for face, crops in cut:
+            if grey is None:
+                crops[framing] = photo.cut(face.square.times(framing.view or 1), framing.shape[0])
+            elif face.eyes:
+                crops[framing] = align.cut_by_eyes(grey, face.eyes, framing.shape)
+            else:
+                crops[framing] = align.resize_face(grey, framing.shape)
+    return cut
 
 
-def crop_batches(
-    images: Iterable[tuple[ImageSource, Place]],
-    framing: Framing,
-    most_faces: int | None = None,
-    views: bool = False,
-) -> Iterator[list[list[Crop] | ValueError]]:
-    """Yield lists that hold, for each image in turn, its faces or why it cannot be used."""
+def cut_images(
+    images: Iterable[tuple[ImageSource, Locator]],
+    framings: Collection[Framing],
+    main_face_only: bool = False,
+) -> Iterator[list[CutImage]]:
+    """Yield batches that hold each image's faces in turn.
 
-    def crop_range(start: int, stop: int) -> list[list[Crop] | ValueError]:
-        return [attempt(image, place) for image, place in batch[start:stop]]
+    With `main_face_only`, those are no more than the first page's first face.
+    """
 
-    def attempt(image: ImageSource, place: Place) -> list[Crop] | ValueError:
-        try:
-            if isinstance(place, Finder):
-                photo = Pyramid(read_rgb(image))
-                faces = place(photo, None if len(batch) == 1 else 1)[:most_faces]
-                return cut_faces(photo, faces, framing, views)
-            return _given_face(image, place, framing, views)
-        except ValueError as error:
-            return ValueError(*error.args)  # without the traceback, which holds the pixels
-        except (MemoryError, cv2.error) as error:
-            return ValueError(f"the image cannot be processed: {str(error) or 'not enough memory'}")
+    def cut_range(start: int, stop: int) -> list[CutImage]:
+        # Threads share out the images, or the parts of a single one.
+        with limit_workers(1 if len(batch) > 1 else None):
+            return [_cut_image(*each, framings, main_face_only) for each in batch[start:stop]]
 
     remaining, size = iter(images), _FIRST_BATCH
     while batch := list(islice(remaining, size)):
-        ranges = run(crop_range, (), len(batch), len(batch) * _NANOSECONDS_AN_IMAGE, None)
-        yield [crops for part in ranges for crops in part]
+        parts = run(cut_range, (), len(batch), len(batch) * _NANOSECONDS_AN_IMAGE, None)
+        yield [image for part in parts for image in part]
         size = min(2 * size, _LARGEST_BATCH)
 
 
-def _given_face(image: ImageSource, place: ArrayLike, framing: Framing, views: bool) -> list[Crop]:
-    for_nets = bool(framing.view or views)
-    photo = Pyramid(read_rgb(image) if for_nets else read_grey(image))
-    if isinstance(place, str):
-        square = Square.around_eyes(align.aligned_eyes(photo.pixels.shape))
-        face = Located((0, 0, photo.width, photo.height), square, None)
-    else:
-        eyes = align.check_eyes(place, photo.pixels.shape)
-        face = Located(align.face_box(eyes, framing.shape), Square.around_eyes(eyes), eyes)
-    (crop,) = cut_faces(photo, [with_landmarks(face, photo) if for_nets else face], framing, views)
-    if (crop.pixels == crop.pixels[0, 0]).all():
-        raise ValueError("the face is blank")
-    return [crop]
-
-
-def cut_faces(photo: Pyramid, faces: list[Located], framing: Framing, views: bool) -> list[Crop]:
-    cuts = _cut(photo, faces, framing)
-    return list(map(Crop, cuts, faces, _cut(photo, faces, VIEW_FRAMING) if views else repeat(None)))
-
-
-def _cut(photo: Pyramid, faces: list[Located], framing: Framing) -> list[Pixels]:
-    shape, view = framing
-    if view or not faces:
-        return [photo.cut(face.square.times(view or 1), shape[0]) for face in faces]
-    grey = read_grey(photo.pixels)
-    return [
-        align.cut_by_eyes(grey, face.eyes, shape) if face.eyes else align.resize_face(grey, shape)
-        for face in faces
-    ]
+def _cut_image(
+    image: ImageSource, locator: Locator, framings: Collection[Framing], main_face_only: bool
+) -> CutImage:
+    for_nets = any(framing.view for framing in framings)
+    in_colour = for_nets or locator.needs_colour
+    pages = []
+    try:
+        if main_face_only:
+            photo = Pyramid(read_rgb(image) if in_colour else read_grey(image))
+            return CutImage([cut_faces(photo, locator.locate(photo, for_nets)[:1], framings)])
+        with closing(read_pages(image)) as photos:
+            for photo in map(Pyramid, photos):
+                pages.append(cut_faces(photo, locator.locate(photo, for_nets), framings))
+    except ValueError as error:
+        return CutImage(pages, str(error))
+    except (MemoryError, cv2.error) as error:
+        return CutImage(
+            pages, f"the image cannot be processed: {str(error) or 'not enough memory'}"
+        )
+    return CutImage(pages)

@@ -54,7 +54,19 @@ def degradation(name: str) -> Degradation:
 
 
 def degrade(faces: NDArray[Any], name: str, level: float) -> Pixels:
-    """Return a copy of (N, H, W) 8-bit faces after "jpeg", "quantisation" or "scaling"."""
+    """Return a copy of faces with a lower quality.
+
+    Parameters
+    ----------
+    faces : ndarray of uint8, shape (N, H, W)
+    name : {"jpeg", "quantisation", "scaling"}
+    level : float
+        The JPEG quality, the number of grey levels, or how many times smaller.
+
+    Returns
+    -------
+    ndarray of uint8, shape (N, H, W)
+    """
     if faces.dtype != np.uint8 or faces.ndim != 3:
         raise ValueError(
             f"faces to degrade must be (N, H, W) uint8, not {faces.shape} {faces.dtype}"

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from faceage_core._base.threads import run
 from faceage_core.faces.align import Box
-from faceage_core.faces.squares import Points, Pyramid
+from faceage_core.faces.squares import Points, Pyramid, as_complex
 from faceage_core.io.images import Pixels
 from faceage_core.nets.graph import Net
 
@@ -25,6 +25,7 @@ _SHRINK = 4
 _TILE = (768, 768)
 _MARGIN = 64  # of a tile, where its neighbour answers
 _NANOSECONDS_A_PIXEL = 20
+_LEAST_SCORE = 0.05  # below it, nearly every cell of the net would be a face
 _SAME_FACE = 0.5  # of the smaller box's area
 
 
@@ -34,15 +35,37 @@ class Detection(NamedTuple):
     anchors: Points  # the eyes, the nose tip and the lip corners
 
 
+class _Candidates(NamedTuple):
+    """The faces that the net's cells see, in the photo's pixels, before the twins are merged."""
+
+    scores: NDArray[np.float32]  # (n,)
+    sizes: NDArray[np.floating]  # (n, 2): width and height
+    points: NDArray[np.floating]  # (n, 6, 2): the box's centre, then the anchors
+
+
+class _Span(NamedTuple):
+    """A tile's place along one side of a view."""
+
+    start: int
+    first: float  # it answers for the faces whose centres lie from here to `last`, in the tile
+    last: float
+
+
 class _Tile(NamedTuple):
     pixels: Pixels
-    corner: complex  # in the view
     step: float  # photo pixels a view pixel
-    core: tuple[float, float, float, float]  # left, right, top and bottom, in the tile
+    across: _Span
+    down: _Span
 
 
 class Detector:
-    """Looks at a photo at several sizes, in tiles, so that time and memory follow its area."""
+    """Looks at a photo at several sizes, in tiles, so that time and memory follow its area.
+
+    Parameters
+    ----------
+    path : path-like
+        An ONNX file with YuNet's outputs.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         try:
@@ -54,21 +77,20 @@ class Detector:
         except ValueError as error:
             raise ValueError(f"{path} is not a detector with YuNet's layout: {error}") from error
 
-    def __call__(
-        self, photo: Pyramid, min_size: float, min_score: float, workers: int | None = None
-    ) -> list[Detection]:
-        def look(start: int, stop: int) -> list[NDArray[np.complex128]]:
-            return [rows for tile in tiles[start:stop] for rows in self._look(tile, min_score)]
+    def __call__(self, photo: Pyramid, min_size: float, min_score: float) -> list[Detection]:
+        """Return the faces that are about `min_size` pixels high or more, the surest first."""
 
+        def look(start: int, stop: int) -> list[_Candidates]:
+            return [found for tile in tiles[start:stop] for found in self._look(tile, min_score)]
+
+        min_score = max(min_score, _LEAST_SCORE)
         tiles = list(self._tiles(photo, min_size))
         cost = sum(tile.pixels.size // 3 for tile in tiles) * _NANOSECONDS_A_PIXEL
         alone = len(tiles) < 2 or tiles[1].step > tiles[0].step  # the first is most of the work
-        found = [
-            rows
-            for part in run(look, (), len(tiles), cost, 1 if alone else workers)
-            for rows in part
-        ]
-        return list(_merged(np.concatenate(found))) if found else []
+        parts = run(look, (), len(tiles), cost, 1 if alone else None)
+        if not (found := [candidates for part in parts for candidates in part]):
+            return []
+        return list(_merged(_Candidates(*map(np.concatenate, zip(*found, strict=True)))))
 
     def _tiles(self, photo: Pyramid, min_size: float) -> Iterator[_Tile]:
         step = min_size / _SMALLEST
@@ -78,64 +100,74 @@ class Detector:
             if min(level.shape[:2]) * shrink < step:
                 return
             view = np.asarray(cv2.resize(level, None, fx=shrink / step, fy=shrink / step), np.uint8)
-            for top, rows in _spans(view.shape[0], height):
-                for left, columns in _spans(view.shape[1], width):
-                    pixels = view[top : top + height, left : left + width]
-                    yield _Tile(pixels, complex(left, top), step, (*columns, *rows))
+            for down in _spans(view.shape[0], height):
+                for across in _spans(view.shape[1], width):
+                    pixels = view[down.start :, across.start :][:height, :width]
+                    yield _Tile(pixels, step, across, down)
             if 1.3 * min(view.shape[:2]) < _LARGEST:  # even a face that overfills it was seen
                 return
             step *= _SHRINK
 
-    def _look(self, tile: _Tile, min_score: float) -> Iterator[NDArray[np.complex128]]:
-        """Yield rows of a face's score, size, centre and five points, in the photo's pixels."""
+    def _look(self, tile: _Tile, min_score: float) -> Iterator[_Candidates]:
+        """Yield what the cells of each stride see."""
         rows, columns = tile.pixels.shape[:2]
-        height, width = self._net.shape or (-(-rows // 32) * 32, -(-columns // 32) * 32)
+        height, width = self._net.shape or (_whole_cells(rows), _whole_cells(columns))
         padded = cv2.copyMakeBorder(
             tile.pixels, 0, height - rows, 0, width - columns, cv2.BORDER_CONSTANT
         )
-        outputs = self._net(np.asarray(padded, np.uint8)[None, ..., ::-1])
-        left, right, top, bottom = tile.core
+        outputs = self._net(np.asarray(padded, np.uint8)[None, ..., ::-1])  # YuNet takes BGR
         for stride in STRIDES:
-            squares = (outputs[f"cls_{stride}"] * outputs[f"obj_{stride}"]).ravel()
-            if not len(cells := np.flatnonzero(squares >= min_score**2)):
+            squared_scores = (outputs[f"cls_{stride}"] * outputs[f"obj_{stride}"]).ravel()
+            cells = np.flatnonzero(squared_scores >= min_score**2)
+            if not len(cells):
                 continue
+            # A cell gives offsets from its own corner, and the log of the size, all in strides.
             boxes, anchors = outputs[f"bbox_{stride}"][0, cells], outputs[f"kps_{stride}"][0, cells]
-            y, x = np.divmod(cells, width // stride)
-            offsets = np.hstack([boxes[:, :2], anchors]).view(np.complex64)
-            points = (offsets + (x + 1j * y)[:, None]) * stride
-            x, y = points[:, 0].real, points[:, 0].imag
-            sizes = np.exp(boxes[:, 2:]).view(np.complex64) * stride * tile.step
-            points = (points + (tile.corner + 0.5 + 0.5j)) * tile.step - (0.5 + 0.5j)
-            faces = np.hstack([np.sqrt(squares[cells, None]), sizes, points])
-            yield faces[(left <= x) & (x < right) & (top <= y) & (y < bottom)]
+            offsets = np.hstack([boxes[:, :2], anchors]).reshape(-1, 6, 2)
+            cell_rows, cell_columns = np.divmod(cells, width // stride)
+            in_tile = (offsets + np.column_stack([cell_columns, cell_rows])[:, None]) * stride
+
+            x, y = in_tile[:, 0].T
+            is_own = (tile.across.first <= x) & (x < tile.across.last)
+            is_own &= (tile.down.first <= y) & (y < tile.down.last)
+            in_view = in_tile[is_own] + (tile.across.start, tile.down.start)
+            yield _Candidates(
+                scores=np.sqrt(squared_scores[cells[is_own]]),
+                sizes=np.exp(boxes[is_own, 2:]) * (stride * tile.step),
+                points=(in_view + 0.5) * tile.step - 0.5,
+            )
 
 
-def _spans(length: int, tile: int) -> Iterator[tuple[int, tuple[float, float]]]:
-    """Yield the start of each tile along one side, and the part of it that it answers for."""
+def _whole_cells(pixels: int) -> int:
+    return math.ceil(pixels / STRIDES[-1]) * STRIDES[-1]
+
+
+def _spans(length: int, tile: int) -> Iterator[_Span]:
     for start in range(0, max(length - 2 * _MARGIN, 1), tile - 2 * _MARGIN):
         # Neighbours share a few pixels, since they may place one centre a little differently.
         first = _MARGIN - 8 if start else -math.inf
-        yield start, (first, tile - _MARGIN + 8 if start + tile < length else math.inf)
+        last = tile - _MARGIN + 8 if start + tile < length else math.inf
+        yield _Span(start, first, last)
 
 
-def _merged(faces: NDArray[np.complex128]) -> Iterator[Detection]:
+def _merged(candidates: _Candidates) -> Iterator[Detection]:
     """Yield the best face, averaged with those that agree with it, and drop what it covers."""
-    faces = faces[np.argsort(-faces[:, 0].real, kind="stable")]
-    scores, pairs = faces[:, 0].real, faces.view(float)
-    sizes, centres = pairs[:, 2:4], pairs[:, 4:6]
-    starts, ends, areas = centres - sizes / 2, centres + sizes / 2, sizes.prod(axis=1)
-    remaining = np.arange(len(faces))
+    scores, sizes, points = candidates
+    starts, ends = points[:, 0] - sizes / 2, points[:, 0] + sizes / 2
+    areas = sizes.prod(axis=1)
+    remaining = np.argsort(-scores, kind="stable")
     while len(remaining):
         best = remaining[0]
-        sides = np.minimum(ends[remaining], ends[best]) - np.maximum(
-            starts[remaining], starts[best]
-        )
-        shared = np.maximum(sides, 0).prod(axis=1)
+        shared_start = np.maximum(starts[remaining], starts[best])
+        shared_end = np.minimum(ends[remaining], ends[best])
+        shared = np.maximum(shared_end - shared_start, 0).prod(axis=1)
+
         agreeing = remaining[shared >= _SAME_FACE * np.maximum(areas[remaining], areas[best])]
         weights = scores[agreeing] ** 2
-        mean = (weights[:, None] * faces[agreeing]).sum(axis=0) / weights.sum()
-        size, corner = complex(mean[1]), complex(mean[2] - mean[1] / 2)
-        yield Detection(
-            float(scores[best]), (corner.real, corner.imag, size.real, size.imag), mean[3:]
-        )
+        weights /= weights.sum()
+        width, height = (weights @ sizes[agreeing]).tolist()
+        mean_points = as_complex((weights[:, None, None] * points[agreeing]).sum(axis=0))
+        centre, anchors = complex(mean_points[0]), mean_points[1:]
+        box = (centre.real - width / 2, centre.imag - height / 2, width, height)
+        yield Detection(float(scores[best]), box, anchors)
         remaining = remaining[shared < _SAME_FACE * np.minimum(areas[remaining], areas[best])]

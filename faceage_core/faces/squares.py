@@ -55,6 +55,16 @@ class Square(NamedTuple):
         across = eyes[1] - eyes[0]
         return cls(sum(eyes) / 2 + _CENTRE * _MOUTH_DROP * 1j * across, across)
 
+    @classmethod
+    def filling(cls, size: int) -> "Square":
+        """Frame the whole of a picture of (size, size) pixels."""
+        return cls((size - 1) * (0.5 + 0.5j), size)
+
+    def frontal_eyes(self) -> tuple[complex, complex]:
+        """Undo `around_eyes`."""
+        between = self.centre - _CENTRE * _MOUTH_DROP * 1j * self.side
+        return between - self.side / 2, between + self.side / 2
+
     def times(self, size: float) -> "Square":
         return Square(self.centre, size * self.side)
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from faceage_core.faces.align import Box
 from faceage_core.faces.detect import Detection
 from faceage_core.faces.landmarks import Landmarks
-from faceage_core.faces.locate import Finder, Located, located, prominence
+from faceage_core.faces.locate import Finder, Located, face_near, prominence
 from faceage_core.faces.squares import Pyramid, Square
 from faceage_core.io.images import Pixels
 from faceage_core.models import MIN_SIZE
@@ -106,7 +106,7 @@ class FaceTracker:
     def _follow(self, track: _Track, frame: Pyramid) -> None:
         if self._looked - track.confirmed > _UNCONFIRMED:
             return
-        face = located(frame, track.expected(self._time), track.box_at, track.score)
+        face = face_near(frame, track.expected(self._time), track.box_at, track.score)
         if face and not self._visible_at(face.square):
             self._continue(track, face, _colours(frame, face))
 

@@ -19,12 +19,25 @@ class BIFFeatures(FaceFeatures):
 
     Parameters
     ----------
-    bands, orientations : as in `kernels.bif`
-    height : faces are resized to this many rows first, since the features grow with the area; None
-        keeps their size
-    mirror : average the features of the face and its mirror image, which is more accurate
-    n_jobs : threads; None and -1 use as many as help
+    bands, orientations : int
+        As in `kernels.bif`.
+    height : int or None
+        Faces are resized to this many rows first, since the features grow with the area; None
+        keeps their size.
+    mirror : bool
+        Average the features of the face and its mirror image, which is more accurate.
+    n_jobs : int or None
+        Threads; None and -1 use as many as help.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> faces = np.random.default_rng(0).integers(256, size=(4, 64, 48), dtype=np.uint8)
+    >>> len(BIFFeatures().fit_transform(faces))
+    4
     """
+
+    state = ("image_shape_",)
 
     _nanoseconds_a_pixel = 100
 
@@ -44,7 +57,18 @@ class BIFFeatures(FaceFeatures):
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Check the settings and note the faces' size; there is nothing to learn."""
+        """Check the settings and note the faces' size; there is nothing to learn.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, H, W)
+            Grey faces.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         images = faces_to_fit(X)
         self._describe(images[:1], 1)
         self.image_shape_ = images.shape[1:]

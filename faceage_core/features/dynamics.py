@@ -11,19 +11,31 @@ from sklearn.utils.validation import check_is_fitted
 from faceage_core import kernels
 from faceage_core.dynamics import Expression, Phases, feature_names
 from faceage_core.dynamics.measures import SIGNALS
+from faceage_core.faces.align import FACE_SHAPE
+from faceage_core.features.base import FaceFeatures
+from faceage_core.learners.roles import FirstStep
+from faceage_core.storage.saveable import Saveable
 
 VOLUME_KERNELS: dict[str, Any] = {"lbp-top": kernels.lbp_top, "vlbp": kernels.vlbp}
 
+_SMALLEST_VOLUME = 25  # frames: one phase
 
-class DynamicFeatures(TransformerMixin, BaseEstimator):
+
+class DynamicFeatures(FirstStep, Saveable, TransformerMixin, BaseEstimator):
     """Describe each `dynamics.Expression` by its dynamics, and then by its neutral face.
 
     Parameters
     ----------
-    kind : "deformation", or a baseline: "displacement", "lbp-top" or "vlbp"
-    until : the last phase to use: "onset", "apex" or "offset"
-    appearance : an unfitted transformer of faces, or None for dynamics alone
+    kind : str
+        "deformation", or a baseline: "displacement", "lbp-top" or "vlbp".
+    until : str
+        The last phase to use: "onset", "apex" or "offset".
+    appearance : transformer or None
+        An unfitted transformer of faces, or None for dynamics alone.
     """
+
+    job = "dynamics"
+    state = ("appearance_",)
 
     def __init__(
         self, kind: str = "deformation", until: str = "offset", appearance: Any = None
@@ -42,15 +54,32 @@ class DynamicFeatures(TransformerMixin, BaseEstimator):
         return self.kind in VOLUME_KERNELS
 
     def fit(self, X: Sequence[Expression], y: Any = None) -> Self:
-        """Fit the appearance features."""
-        if self.kind not in (kinds := [*SIGNALS, *VOLUME_KERNELS]):
-            raise ValueError(f"kind must be one of {', '.join(kinds)}, not {self.kind!r}")
-        self._phases()
+        """Fit the appearance features.
+
+        Parameters
+        ----------
+        X : sequence of Expression
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        self._check_settings()
         self.appearance_ = self.appearance and clone(self.appearance).fit(_neutral_faces(X), y)
         return self
 
     def transform(self, X: Sequence[Expression]) -> NDArray[np.float32]:
-        """Return a row of float32 features for each expression."""
+        """Describe each expression.
+
+        Parameters
+        ----------
+        X : sequence of Expression
+
+        Returns
+        -------
+        ndarray of float32, shape (N, features)
+        """
         check_is_fitted(self, "appearance_")
         rows = np.array([self._describe(expression) for expression in X], np.float32)
         return (
@@ -58,6 +87,37 @@ class DynamicFeatures(TransformerMixin, BaseEstimator):
             if self.appearance_
             else rows
         )
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Return the names of the dynamic features, and then those of the appearance."""
+        check_is_fitted(self, "appearance_")
+        if self.needs_volume:
+            volume = np.zeros((_SMALLEST_VOLUME, *FACE_SHAPE), np.uint8)
+            count = VOLUME_KERNELS[self.kind](volume).size
+            names = [f"{self.kind}{index}" for index in range(count)]
+        else:
+            names = feature_names(self.kind)[: self.n_dynamic]
+        if self.appearance_:
+            names += self.appearance_.get_feature_names_out().tolist()
+        return np.array(names, object)
+
+    def check_state(self) -> None:
+        self._check_settings()
+        if not isinstance(self.appearance_, FaceFeatures | None):
+            raise ValueError("its appearance is no transformer of faces")
+
+    def trial_sample(self) -> list[Expression] | None:
+        if self.needs_volume:
+            return None
+        times, phases = np.arange(9.0), Phases(range(3), range(3, 6), range(6, 9))
+        deformation, displacement = (np.ones((len(own), 2, 9)) for own in SIGNALS.values())
+        face = self.appearance_.trial_sample()[0] if self.appearance_ else None
+        return [Expression(times, times, phases, deformation, displacement, face)]
+
+    def _check_settings(self) -> None:
+        if self.kind not in (kinds := [*SIGNALS, *VOLUME_KERNELS]):
+            raise ValueError(f"kind must be one of {', '.join(kinds)}, not {self.kind!r}")
+        self._phases()
 
     def _phases(self) -> int:
         if self.until not in Phases._fields:

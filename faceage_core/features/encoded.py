@@ -25,22 +25,43 @@ class EncodedFeatures(GridFeatures):
 
     Parameters
     ----------
-    local : "ring" samples of intensity (IEF), or "gradient" orientation histograms (GEF)
-    n_codes : leaves of the tree, a power of two
-    soft : share each pixel among all codes, or give it to one
-    per_patch : learn a tree for each cell, or one for the whole face
-    grid : (rows, columns) of cells
-    radii : as in `kernels.ring_samples`
-    sigma, block, bins, gradient : as in `kernels.orientation_histograms`
-    dog : (narrow, wide) sigmas of a difference of Gaussians to apply first, or None
-    cell_components : reduce each cell's histogram to this many values; None keeps all bins
-    random_state : picks the faces and pixels to learn from
-    n_jobs : threads; None and -1 use as many as help
+    local : str
+        "ring" samples of intensity (IEF), or "gradient" orientation histograms (GEF).
+    n_codes : int
+        Leaves of the tree, a power of two.
+    soft : bool
+        Share each pixel among all codes, or give it to one.
+    per_patch : bool
+        Learn a tree for each cell, or one for the whole face.
+    grid : (int, int)
+        (rows, columns) of cells.
+    radii : sequence of float
+        As in `kernels.ring_samples`.
+    sigma, block, bins, gradient : float, int, str
+        As in `kernels.orientation_histograms`.
+    dog : (float, float) or None
+        (narrow, wide) sigmas of a difference of Gaussians to apply first, or None.
+    cell_components : int or None
+        Reduce each cell's histogram to this many values; None keeps all bins.
+    random_state : int, RandomState or None
+        Picks the faces and pixels to learn from.
+    n_jobs : int or None
+        Threads; None and -1 use as many as help.
 
     Attributes
     ----------
-    tree_ : the fitted `kernels.PCATree`
+    tree_ : PCATree
+        The fitted `kernels.PCATree`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> faces = np.random.default_rng(0).integers(256, size=(4, 64, 48), dtype=np.uint8)
+    >>> EncodedFeatures(n_codes=16, grid=(2, 2)).fit_transform(faces).shape
+    (4, 64)
     """
+
+    state = ("image_shape_", "cell_projection_", "tree_")
 
     def __init__(
         self,

@@ -29,7 +29,18 @@ class GridFeatures(FaceFeatures):
         """Return (N, rows, columns, bins) histograms."""
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Learn from a random sample of the (N, H, W) grey faces."""
+        """Learn from a random sample of the faces.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, H, W)
+            Grey faces.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         images = faces_to_fit(X)
         grid_shape(self.grid, images)
         random = check_random_state(self.random_state)

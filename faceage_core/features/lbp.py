@@ -13,12 +13,26 @@ class LBPFeatures(GridFeatures):
 
     Parameters
     ----------
-    points, radius, method : as in `kernels.lbp`
-    grid : (rows, columns) of cells
-    cell_components : reduce each cell's histogram to this many values; None keeps all bins
-    random_state : picks the faces that the reduction is learned from
-    n_jobs : threads; None and -1 use as many as help
+    points, radius, method : int, float, str
+        As in `kernels.lbp`.
+    grid : (int, int)
+        (rows, columns) of cells.
+    cell_components : int or None
+        Reduce each cell's histogram to this many values; None keeps all bins.
+    random_state : int, RandomState or None
+        Picks the faces that the reduction is learned from.
+    n_jobs : int or None
+        Threads; None and -1 use as many as help.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> faces = np.random.default_rng(0).integers(256, size=(4, 64, 48), dtype=np.uint8)
+    >>> LBPFeatures(grid=(2, 2)).fit_transform(faces).shape  # 59 bins a cell
+    (4, 236)
     """
+
+    state = ("image_shape_", "cell_projection_")
 
     def __init__(
         self,

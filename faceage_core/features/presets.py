@@ -18,7 +18,20 @@ _CELL_COMPONENTS = 32
 
 
 def texture_features(name: str, random_state: Any = None, **settings: Any) -> FaceFeatures:
-    """Return "ief", "gef", "lbp" or "bif", unfitted. `settings` replace the usual ones."""
+    """Return texture features with the settings of `faceage train`.
+
+    Parameters
+    ----------
+    name : {"ief", "gef", "lbp", "bif"}
+    random_state : int, RandomState or None
+    **settings
+        These replace the usual ones.
+
+    Returns
+    -------
+    transformer
+        Unfitted.
+    """
     if name not in TEXTURES:
         raise ValueError(f"the features must be one of {', '.join(TEXTURES)}, not {name!r}")
     if name == "bif":

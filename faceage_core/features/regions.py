@@ -33,18 +33,28 @@ class RegionFeatures(FaceFeatures):
 
     Parameters
     ----------
-    drop : regions to leave out, from 0 to 15; `range(4)` is the top row
-    global_net : add a net that sees the whole face
-    thresholds : the ages of the piecewise code, or how many to spread over the training ages
-    epochs : passes over the faces
-    random_state : starts the nets, and orders and shifts the faces
-    n_jobs : threads of `transform`; None and -1 use as many as help
+    drop : sequence of int
+        Regions to leave out, from 0 to 15; `range(4)` is the top row.
+    global_net : bool
+        Add a net that sees the whole face.
+    thresholds : int or sequence of float
+        The ages of the piecewise code, or how many to spread over the training ages.
+    epochs : int
+        Passes over the faces.
+    random_state : int, RandomState or None
+        Starts the nets, and orders and shifts the faces.
+    n_jobs : int or None
+        Threads of `transform`; None and -1 use as many as help.
 
     Attributes
     ----------
-    thresholds_ : the ages of the code
-    net_ : all the nets, as one ONNX graph
+    thresholds_ : ndarray
+        The ages of the code.
+    net_ : Net
+        All the nets, as one ONNX graph.
     """
+
+    state = ("image_shape_", "thresholds_", "gender_net_", "net_")
 
     _nanoseconds_a_pixel = 40
 
@@ -72,9 +82,22 @@ class RegionFeatures(FaceFeatures):
         female: ArrayLike | None = None,
         progress: Progress = no_progress,
     ) -> Self:
-        """Learn from (N, H, W) grey faces and their ages.
+        """Train the nets.
 
-        `female` holds 1, 0, or NaN for unknown, and adds a gender net that sees the whole face.
+        Parameters
+        ----------
+        X : array-like of shape (N, H, W)
+            Grey faces.
+        y : array-like of shape (N,)
+            Ages.
+        female : array-like of shape (N,), optional
+            1, 0, or NaN for unknown. It adds a gender net that sees the whole face.
+        progress : callable
+            Shows the progress of the steps.
+
+        Returns
+        -------
+        self
         """
         images, ages = grey_images(faces_to_fit(X)), finite_array("ages", y, np.float64)
         genders = None if female is None else column_or_1d(female, dtype=np.float32)
@@ -93,8 +116,18 @@ class RegionFeatures(FaceFeatures):
         return self
 
     def region_ages(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return (N, 4, 4): the age that each region's net gives, or NaN if it was dropped."""
-        features, kept = self.transform(X), self._kept()
+        """Return the age that each region's net gives, or NaN if it was dropped.
+
+        Parameters
+        ----------
+        X : array-like of shape (N, H, W)
+            Grey faces.
+
+        Returns
+        -------
+        ndarray of shape (N, 4, 4)
+        """
+        features, kept = np.asarray(self.transform(X)), self._kept()
         codes = features.reshape(len(features), -1, len(self.thresholds_))[:, : len(kept)]
         ages = np.full((len(features), len(CORNERS)), np.nan)
         ages[:, kept] = decode_ages(codes, self.thresholds_)

@@ -44,28 +44,25 @@ __all__ = [
     "saliency_templates",
     "track_gaze",
 ]
-__getattr__ = on_demand(
+__getattr__, __dir__ = on_demand(
     __name__,
     {
-        "analysis": ["Screen", "heterogeneity", "image_complexity"],
-        "calibration": ["Calibration"],
-        "calibrators": [
+        ".analysis": ["Screen", "heterogeneity", "image_complexity"],
+        ".calibration": ["Calibration"],
+        ".calibrators": [
             "ClosestCalibrator",
             "LikelihoodCalibrator",
             "MixtureCalibrator",
             "make_calibrator",
         ],
-        "description": ["describe_stimuli"],
-        "initial": ["EyeManifold", "EyeTemplates"],
-        "mapping": ["GazeMapping", "Status"],
-        "reference": ["Reference"],
-        "saliency": ["graph_saliency", "saliency_templates"],
-        "trials": ["Trial"],
-        "viewers": ["calibrate", "calibrate_from_saliency"],
-        "webcam": ["track_gaze"],
+        ".description": ["describe_stimuli"],
+        ".initial": ["EyeManifold", "EyeTemplates"],
+        ".mapping": ["GazeMapping", "Status"],
+        ".reference": ["Reference"],
+        ".saliency": ["graph_saliency", "saliency_templates"],
+        ".trials": ["Trial"],
+        ".viewers": ["calibrate", "calibrate_from_saliency"],
+        ".webcam": ["track_gaze"],
     },
+    submodules=["eyes", "webcam"],
 )
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -87,7 +87,9 @@ def _animation_frames(path: Path) -> Iterator[Frame]:
 
 
 @contextmanager
-def video_writer(path: str | os.PathLike[str]) -> Iterator[Callable[[float, Pixels], None]]:
+def video_writer(
+    path: str | os.PathLike[str], comment: str = ""
+) -> Iterator[Callable[[float, Pixels], None]]:
     """Write a silent H.264 file, which gets its name only once it is complete.
 
     After an error, or without any frame, `path` stays as it was. But `BrokenVideo` ends the file
@@ -97,6 +99,8 @@ def video_writer(path: str | os.PathLike[str]) -> Iterator[Callable[[float, Pixe
     ----------
     path : str or path-like
         Its suffix gives the container, such as ``.mp4``.
+    comment : str
+        Goes into the file's metadata.
 
     Yields
     ------
@@ -110,7 +114,7 @@ def video_writer(path: str | os.PathLike[str]) -> Iterator[Callable[[float, Pixe
         nonlocal encoder
         if encoder is None:
             partial = stack.enter_context(written_whole(path))
-            encoder = stack.enter_context(closing(_Encoder(partial, *pixels.shape[:2])))
+            encoder = stack.enter_context(closing(_Encoder(partial, *pixels.shape[:2], comment)))
         encoder.add(time, pixels)
 
     with ExitStack() as stack:
@@ -127,11 +131,12 @@ def video_writer(path: str | os.PathLike[str]) -> Iterator[Callable[[float, Pixe
 class _Encoder:
     """H.264 in the colours of BT.709, and tagged so, since players guess differently otherwise."""
 
-    def __init__(self, path: Path, height: int, width: int) -> None:
+    def __init__(self, path: Path, height: int, width: int, comment: str) -> None:
         import av
         from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc, VideoReformatter
 
         self._container = av.open(os.path.abspath(path), "w")
+        self._container.metadata["comment"] = comment
         self._stream = self._container.add_stream(
             "libx264", options={"preset": "superfast", "bf": "0", "colorspace": "bt709"}
         )

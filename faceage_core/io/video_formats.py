@@ -1,7 +1,7 @@
 """The video formats that we read, and opening a file as one of those only."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from faceage_core.io.files import check_input
 
@@ -62,7 +62,8 @@ def open_video(path: str | os.PathLike[str]) -> "av.container.InputContainer":
     # Before version 19, PyAV refuses a file whose title is not UTF-8.
     lenient: Any = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
-        return av.open(os.path.abspath(path), "r", container_options=allowed, **lenient)
+        container = av.open(os.path.abspath(path), "r", container_options=allowed, **lenient)
+        return cast("av.container.InputContainer", container)
     except (FileNotFoundError, PermissionError) as error:
         raise ValueError(error.strerror) from error
     except av.FFmpegError as error:

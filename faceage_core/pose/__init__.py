@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from faceage_core.pose.traits import PixelVote, PoseTraits
 
 __all__ = ["ANGLES", "PixelVote", "PoseCodebook", "PoseTraits", "angle_evidence", "smooth_angles"]
-__getattr__ = on_demand(
+__getattr__, __dir__ = on_demand(
     __name__,
     {
-        "codebook": ["PoseCodebook"],
-        "smoothing": ["ANGLES", "angle_evidence", "smooth_angles"],
-        "traits": ["PixelVote", "PoseTraits"],
+        ".codebook": ["PoseCodebook"],
+        ".smoothing": ["ANGLES", "angle_evidence", "smooth_angles"],
+        ".traits": ["PixelVote", "PoseTraits"],
     },
 )

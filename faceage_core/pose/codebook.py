@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
@@ -21,7 +21,14 @@ from faceage_core.pose.smoothing import (
     likeliest_angles,
     nearest_pose,
 )
-from faceage_core.pose.words import Features, check_views, learn_words, nearest_words, sift_features
+from faceage_core.pose.words import (
+    Features,
+    ViewEstimator,
+    check_views,
+    learn_words,
+    nearest_words,
+    sift_features,
+)
 
 DENSITIES = ("gaussian", "cauchy", "kernel")
 # The landmarks that name the 23 regions: the thesis's, then forehead, chin, ears and jaw.
@@ -31,23 +38,32 @@ _CELLS, _BLUR = 20, 1.0  # of a template's side, and the deviation of its smooth
 _PRIOR_COUNT = 2.0  # features that a pose's general template counts for
 
 
-class PoseCodebook(RegressorMixin, BaseEstimator):
+class PoseCodebook(RegressorMixin, ViewEstimator):
     """Estimate yaw by equation 4: which codewords occur, where, and in which region of the face.
 
     It takes the views of `faces.load_views`. Landmarks name the regions in training only.
 
     Parameters
     ----------
-    n_words : of the codebook
-    poses : the yaws that get a template; a training face belongs to the nearest
-    density : how the poses' chances become a density: "gaussian", "cauchy" or "kernel"
-    random_state : starts the clustering
+    n_words : int
+        Of the codebook.
+    poses : sequence of float
+        The yaws that get a template; a training face belongs to the nearest.
+    density : str
+        How the poses' chances become a density: "gaussian", "cauchy" or "kernel".
+    random_state : int, RandomState or None
+        Starts the clustering.
 
     Attributes
     ----------
-    words_ : (words, 128)
-    templates_ : (words, rows, columns, poses), the log of the product of equation 4's three terms
+    words_ : ndarray
+        (words, 128).
+    templates_ : ndarray
+        (words, rows, columns, poses), the log of the product of equation 4's three terms.
     """
+
+    job = "pose"
+    state = ("words_", "templates_")
 
     def __init__(
         self,
@@ -62,7 +78,19 @@ class PoseCodebook(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from views and their yaws in degrees."""
+        """Learn from views and their yaws in degrees.
+
+        Parameters
+        ----------
+        X : array-like of uint8, shape (N, 112, 112, 3)
+            Views from `faces.load_views`.
+        y : array-like of shape (N,)
+            Yaws.
+
+        Returns
+        -------
+        self
+        """
         views, yaws = check_views(X), finite_array("yaws", column_or_1d(y), np.float64, 180)
         check_consistent_length(views, yaws)
         if self.density not in DENSITIES:
@@ -91,7 +119,17 @@ class PoseCodebook(RegressorMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return (N, poses), each pose's chance."""
+        """Return each pose's chance.
+
+        Parameters
+        ----------
+        X : array-like of uint8, shape (N, 112, 112, 3)
+            Views from `faces.load_views`.
+
+        Returns
+        -------
+        ndarray of shape (N, poses)
+        """
         check_is_fitted(self, "templates_")
         scores = [
             # Neighbouring features overlap, so n of them count for the root of n.
@@ -109,7 +147,17 @@ class PoseCodebook(RegressorMixin, BaseEstimator):
             raise ValueError("its templates do not match its words")
 
     def densities(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return (N, 181): each view's evidence for each of `ANGLES`, for `smooth_angles`."""
+        """Return each view's evidence for each of `ANGLES`, for `smooth_angles`.
+
+        Parameters
+        ----------
+        X : array-like of uint8, shape (N, 112, 112, 3)
+            Views from `faces.load_views`.
+
+        Returns
+        -------
+        ndarray of shape (N, 181)
+        """
         chances, poses = self.predict_proba(X), np.array(self.poses, float)
         least = np.diff(poses).mean() / 12**0.5  # a pose stands for all the yaws nearest to it
         if self.density == "kernel":
@@ -121,7 +169,17 @@ class PoseCodebook(RegressorMixin, BaseEstimator):
         return np.asarray(1 / (1 + ((ANGLES - mean[:, None]) / (0.674 * deviation[:, None])) ** 2))
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return each view's yaw in degrees."""
+        """Return each view's yaw in degrees.
+
+        Parameters
+        ----------
+        X : array-like of uint8, shape (N, 112, 112, 3)
+            Views from `faces.load_views`.
+
+        Returns
+        -------
+        ndarray of shape (N,)
+        """
         return likeliest_angles(self.densities(X))
 
 

@@ -18,7 +18,20 @@ _STEPS_A_DOUBLING = 8  # of the walk's width; times between frames that are near
 
 
 def angle_evidence(angles: ArrayLike, deviations: ArrayLike = 3.0) -> NDArray[np.float64]:
-    """Return (..., 181): a Gaussian over `ANGLES` for each measurement, and an even row for NaN."""
+    """Turn measured angles into evidence for `smooth_angles`.
+
+    Parameters
+    ----------
+    angles : array-like
+        Measurements in degrees, or NaN where there is none.
+    deviations : array-like
+        Their standard deviations.
+
+    Returns
+    -------
+    ndarray of shape (..., 181)
+        A Gaussian over `ANGLES` for each measurement, and an even row for NaN.
+    """
     offsets = (ANGLES - np.clip(angles, -90, 90)[..., None]) / np.asarray(deviations)[..., None]
     return np.asarray(np.nan_to_num(np.exp(-(offsets**2) / 2), nan=1) + _WILD)
 
@@ -30,12 +43,25 @@ def smooth_angles(
 
     Parameters
     ----------
-    evidence : (..., frames, 181), from `angle_evidence` or `PoseCodebook.densities`; a frame with
-        no face has an even row
-    times : of the frames, in seconds
-    pairwise : "walk", a random walk that now and then jumps; or "paper", the fixed Gaussian of
-        section 4.3, which ignores the times and pulls towards 0
-    speed : the deviation of a step of the walk, in degrees for each second between its frames
+    evidence : array-like of shape (..., frames, 181)
+        From `angle_evidence` or `PoseCodebook.densities`. A frame with no face has an even row.
+    times : array-like of shape (frames,)
+        In seconds.
+    pairwise : {"walk", "paper"}
+        A random walk that now and then jumps; or the fixed Gaussian of section 4.3, which
+        ignores the times and pulls towards 0.
+    speed : float
+        The deviation of a step of the walk, in degrees for each second between its frames.
+
+    Returns
+    -------
+    ndarray of shape (..., frames, 181)
+
+    Examples
+    --------
+    >>> densities = smooth_angles(angle_evidence([10, np.nan, 20]), times=[0, 0.1, 0.2])
+    >>> round(densities[1] @ ANGLES)
+    15
     """
     steps = np.diff(finite_array("times", times, np.float64))
     if (steps <= 0).any() or np.shape(evidence)[-2:] != (len(steps) + 1, len(ANGLES)):

@@ -7,17 +7,37 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from faceage_core._base.checks import whole_number
 from faceage_core._base.threads import run
-from faceage_core.faces.crops import VIEW_FRAMING
+from faceage_core.faces.framing import VIEW_FRAMING, Framing
 from faceage_core.io.images import Pixels, read_grey
+from faceage_core.learners.roles import FirstStep
+from faceage_core.storage.saveable import Saveable
 
 _REACH = 0.42  # from the view's centre, in its sides; beyond lies mostly background
 _MOST_CLUSTERED = 100_000
 _NANOSECONDS_A_FACE = 2_000_000
+
+
+class ViewEstimator(FirstStep, Saveable, BaseEstimator):
+    """An estimator that takes the RGB views of `faces.load_views`."""
+
+    @property
+    def framing(self) -> Framing:
+        return VIEW_FRAMING
+
+    def trial_sample(self) -> Pixels:
+        shape = (1, *VIEW_FRAMING.array_shape)
+        return np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        return tags
 
 
 class Features(NamedTuple):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-FORMAT_VERSION = 3
+from faceage_core.io.outputs import written_whole
+
+FORMAT_VERSION = 4
 LARGEST_MODEL = 2**31  # bytes, unpacked
 
 
@@ -26,21 +27,13 @@ def write_model_file(
     """Write the file whole, or leave what was there."""
     path = Path(path)
     _check_size(path, sum(array.nbytes + 1024 for array in arrays.values()))
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("xb") as file:
-            method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
-            with zipfile.ZipFile(file, "w", method) as archive:
-                with archive.open("header.json", "w") as member:
-                    member.write(json.dumps({"format": FORMAT_VERSION, **header}).encode())
-                for name, array in arrays.items():
-                    with archive.open(f"{name}.npy", "w") as member:
-                        np.save(member, array, allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with written_whole(path) as partial, zipfile.ZipFile(partial, "w", method) as archive:
+        with archive.open("header.json", "w") as member:
+            member.write(json.dumps({"format": FORMAT_VERSION, **header}).encode())
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
 
 
 def read_model_file(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:

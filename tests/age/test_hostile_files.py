@@ -43,12 +43,19 @@ def test_a_changed_file_is_refused_or_answers_for_every_sample(path, portrait, m
         elif "graph" not in (name := rng.choice(list(arrays))):
             changed[1][name] = CHANGES[rng.integers(len(CHANGES))](arrays[name])
         monkeypatch.setattr(
-            "faceage_core.age.storage.read_model_file", lambda _, file=changed: file
+            "faceage_core.storage.files.read_model_file", lambda _, file=changed: file
         )
         try:
-            assert len(load_model(path).predict(samples)) == len(samples)
+            model = load_model(path)
         except ValueError:
             refusals += 1
+            continue
+        shape = model[0].framing.shape if model[0].job == "age" else None
+        if shape and shape != samples.shape[1:]:  # it is now a sound model of other faces
+            with pytest.raises(ValueError, match="the fit was on"):
+                model.predict(samples)
+        else:
+            assert len(model.predict(samples)) == len(samples)
     assert refusals > 30
 
 

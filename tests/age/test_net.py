@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import ImageFilter
 
 from faceage_core import analyze
-from faceage_core.age import load_model, save_model
+from faceage_core.age import save_model
 from faceage_core.age.net import AGES, _quantiles
-from faceage_core.analyzer import age_model
 from faceage_core.storage.container import write_model_file
+from faceage_core.storage.files import read_model
 
 SAVED = Path(__file__).with_name("saved")
 
@@ -21,6 +21,11 @@ SAVED = Path(__file__).with_name("saved")
 def faces(photo):
     boxes = [(150 + step, 110, 370, 330 + step) for step in range(9)]
     return np.array([photo.resize((128, 128), box=box) for box in boxes])
+
+
+def answers(model, faces):
+    ages, lows, highs, heads = model.estimate(faces)
+    return np.array([ages, lows, highs, heads["female"]])
 
 
 def test_quantiles_match_sampling():
@@ -33,7 +38,7 @@ def test_quantiles_match_sampling():
 
 
 def test_calibration_makes_the_intervals_cover_nine_in_ten(faces):
-    model, many = age_model("net"), np.tile(faces, (11, 1, 1, 1))
+    model, many = read_model("net"), np.tile(faces, (11, 1, 1, 1))
     ages = model.estimate(many).ages + np.random.default_rng(0).normal(0, 3, len(many))
     estimates = model.calibrated(many, ages).estimate(many)
     assert np.sum((estimates.lows - 1e-9 <= ages) & (ages <= estimates.highs + 1e-9)) == 90
@@ -52,20 +57,20 @@ def test_small_and_blurred_faces_get_wider_intervals(photo):
 
 
 def test_a_net_comes_back_whole(faces, tmp_path):
-    model = replace(age_model("net"), stretch=1.7)
+    model = replace(read_model("net"), stretch=1.7)
     save_model(model, tmp_path / "m")
-    for copy in load_model(tmp_path / "m"), pickle.loads(pickle.dumps(model)):
-        assert_array_equal(copy.estimate(faces), model.estimate(faces))
+    for copy in read_model(tmp_path / "m"), pickle.loads(pickle.dumps(model)):
+        assert_array_equal(answers(copy, faces), answers(model, faces))
 
 
 def test_a_face_gets_the_same_answer_in_any_company(faces):
-    together = np.array(age_model("net").estimate(faces))
-    assert_allclose(age_model("net").estimate(faces[5:6]), together[:, 5:6], atol=1e-3)
+    together = answers(read_model("net"), faces)
+    assert_allclose(answers(read_model("net"), faces[5:6]), together[:, 5:6], atol=1e-3)
 
 
 def test_a_released_net_file_gives_what_it_did(faces):
     expected = json.loads((SAVED / "net-answers.json").read_text())
-    assert_allclose(load_model(SAVED / "v2-small.net").estimate(faces[:2]), expected, atol=0.05)
+    assert_allclose(answers(read_model(SAVED / "v2-small.net"), faces[:2]), expected, atol=0.05)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +79,7 @@ def test_a_released_net_file_gives_what_it_did(faces):
     ids=str,
 )
 def test_a_net_with_wrong_parts_is_refused(change, tmp_path):
-    header, arrays = load_model(SAVED / "v2-small.net").describe()
+    header, arrays = read_model(SAVED / "v2-small.net").describe()
     write_model_file(tmp_path / "m", header, arrays | change)
     with pytest.raises(ValueError, match="does not describe a model"):
-        load_model(tmp_path / "m")
+        read_model(tmp_path / "m")

@@ -72,7 +72,7 @@ def test_a_failed_write_leaves_the_earlier_file(model, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("header", "cause"),
     [
-        ({"format": 4}, "upgrade"),
+        ({"format": 5}, "upgrade"),
         ([], "not a faceage model"),
         ({"format": 1, "steps": [{"name": "x", "kind": "os.system"}]}, "does not describe"),
     ],

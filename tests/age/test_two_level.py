@@ -8,10 +8,10 @@ from faceage_core.age import (
     SeparateModels,
     TwoLevelRegressor,
     adaptive_starts,
-    grouped_svm,
     mrmr,
 )
 from faceage_core.age.folds import subject_folds
+from faceage_core.learners import grouped_svm
 
 
 @pytest.fixture(scope="module")

@@ -105,7 +105,7 @@ def test_a_bad_file_gets_its_row_and_the_rest_go_on(faceage, folder):
         bad, *good = csv.DictReader(file)
     assert (status, "1 of 161" in messages) == (1, True)
     assert (bad["path"], bad["age"], bad["status"][:5]) == ("./=1+1.jpg", "", "error")
-    assert {(row["status"], row["width"]) for row in good} == {("ok", "28")}
+    assert {(row["status"], row["width"]) for row in good} == {("ok", "28.0")}
 
 
 def test_json_lines_have_every_column(faceage, folder, photo_path, eyes):
@@ -113,7 +113,9 @@ def test_json_lines_have_every_column(faceage, folder, photo_path, eyes):
     row = json.loads((folder / "out.jsonl").read_text())
     assert (len(row), row["status"]) == (18, "ok")
     assert [name for name, value in row.items() if value is None] == ["frame", "time", "track"]
-    faceage("analyze -o out.jsonl --model texture --eyes", *eyes[0], *eyes[1], photo_path)
+    faceage(
+        "analyze -o out.jsonl --overwrite --model texture --eyes", *eyes[0], *eyes[1], photo_path
+    )
     row = json.loads((folder / "out.jsonl").read_text())
     assert (row["age"] > 60, row["yaw"]) == (True, None)
 
@@ -129,11 +131,11 @@ def test_evaluate_accounts_for_every_row(faceage, folder):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("analyze faces --aligned --detector train.csv", "only one of"),
+        ("analyze faces --aligned --eyes 1 2 9 2", "only one of"),
         ("analyze faces --detector train.csv", "not a detector"),
         ("analyze faces --model textrue", "textrue"),
         ("analyze faces --eyes 1 2 9 2", "one photo"),
-        ("analyze faces --aligned -o out.xlsx", ".csv or .jsonl"),
+        ("analyze faces --aligned -o out.xlsx", ".csv, .jsonl or .json"),
         ("analyze faces --aligned --model train.csv", "not a faceage model"),
         ("train train.csv -o train.csv", "overwrite"),
         ("train train.csv -o nowhere/m", "no folder"),

@@ -1,6 +1,7 @@
 """Nothing is lost, and what is too large is refused."""
 
 import os
+import shutil
 import signal
 import struct
 import subprocess
@@ -8,11 +9,13 @@ import sys
 import time
 import zlib
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from faceage_core.faces import crops
 from faceage_core.io.image_formats import MOST_PIXELS
 from faceage_core.io.sheets import LARGEST_TABLE
 from faceage_core.io.video import video_writer
@@ -46,12 +49,57 @@ def test_a_run_resumes_from_wherever_it_was_cut(faceage, folder, name):
         assert (folder / "tracks.csv").read_bytes() == tracks
 
 
-def test_what_is_done_is_not_read_again(faceage, folder):
+def test_only_new_and_failed_files_are_read_again_and_take_their_places(faceage, monkeypatch):
+    assert faceage("analyze in -o out.csv")[0] == 1
+    for name in ("b.jpg", "ca.png"):
+        shutil.copy("in/e.png", f"in/{name}")
+    read = Mock(wraps=crops.read_pages)
+    monkeypatch.setattr(crops, "read_pages", read)
+    assert faceage("analyze in -o out.csv --tracks tracks.csv --resume")[0] == 0
+    assert sorted(call.args[0].name for call in read.call_args_list) == ["b.jpg", "ca.png"]
+    faceage("analyze in -o whole.csv --tracks whole_tracks.csv")
+    assert Path("out.csv").read_bytes() == Path("whole.csv").read_bytes()
+    assert Path("tracks.csv").read_bytes() == Path("whole_tracks.csv").read_bytes()
+    assert "d.mp4" in Path("tracks.csv").read_text()
+    assert faceage("analyze in -o out.csv --resume")[0] == 0
+    assert Path("out.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("line", "change", "cause"),
+    [
+        ("in --model texture", None, "--model differs"),
+        ("in --min-size 30", None, "--min-size differs"),
+        ("in --landmarks", None, "--landmarks differs"),
+        ("in/../in", None, "which these inputs name in/../in/=a.png"),
+        ("in/e.png", None, "in/=a.png, which is not among these inputs"),
+        ("in --tracks mine.csv", lambda: Path("mine.csv").write_text("mine"), "exists already"),
+        ("in", lambda: Path("in/e.png").write_text("other"), "in/e.png has changed"),
+        ("in", lambda: rewrite("out.csv", lambda text: text.replace(b"ok", b"OK")), "edited"),
+        ("in", lambda: rewrite("out.csv", lambda text: text + b"my own row"), "edited"),
+    ],
+)
+def test_a_run_that_would_not_give_the_unbroken_table_is_refused(faceage, line, change, cause):
     faceage("analyze in -o out.csv")
-    whole = (folder / "out.csv").read_bytes()
-    (folder / "in/=a.png").write_text("changed")
-    faceage("analyze in -o out.csv --resume")
-    assert (folder / "out.csv").read_bytes() == whole
+    if change:
+        change()
+    before = Path("out.csv").read_bytes()
+    status, _, messages = faceage(f"analyze {line} -o out.csv --resume")
+    assert (status, cause in messages) == (1, True)
+    assert Path("out.csv").read_bytes() == before
+
+
+def rewrite(name, change):
+    Path(name).write_bytes(change(Path(name).read_bytes()))
+
+
+def test_videos_on_processes_give_the_same_rows(faceage, monkeypatch):
+    line = "analyze in/d.mp4 in/e.png in/d.mp4 -o {0}.csv --tracks {0}_tracks.csv"
+    faceage(line.format("here"))
+    monkeypatch.setattr("faceage_core.batch.job._processes_for", lambda inputs: 2)
+    assert faceage(line.format("far"))[0] == 0
+    for table in (".csv", "_tracks.csv"):
+        assert Path(f"far{table}").read_text() == Path(f"here{table}").read_text()
 
 
 @pytest.mark.parametrize("name", ["mine.csv", "mine.jsonl"])

@@ -64,7 +64,7 @@ def test_faces_of_every_size_in_24_megapixels_and_on_the_seams_of_tiles(photo):
 @given(st.integers(1, 5000), st.sampled_from([160, 320, 640, 768]))
 def test_some_tile_answers_for_every_place_and_sees_around_it(length, tile):
     answered = np.zeros(length, bool)
-    for start, (first, last) in detect._spans(length, tile):
+    for start, first, last in detect._spans(length, tile):
         assert start < length
         places = np.arange(min(tile, length - start))
         own = places[(first <= places) & (places < last)]

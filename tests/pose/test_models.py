@@ -86,16 +86,18 @@ def test_the_commands_train_evaluate_and_use_both(faceage, photo, tmp_path, monk
         ("trait --label look --baseline pixels", "person_accuracy"),
         ("trait --label look --poses -30,30", "person_accuracy"),
     ]:
-        assert faceage(f"train t.csv --method {method} -o {method.split()[0]}")[0] == 0
-        assert (
-            json.loads(faceage(f"evaluate t.csv --json --model {method.split()[0]}")[1])[key] == 1
-        )
+        assert faceage(f"train t.csv --method {method} --overwrite -o {method.split()[0]}")[0] == 0
+        report = json.loads(faceage(f"evaluate t.csv --json --model {method.split()[0]}")[1])
+        assert report[key] == 1
+    assert report["people"] == 1
     with video_writer(tmp_path / "v.mp4") as write:
         for at in range(4):
             write(at / 10, face[:, ::-1].copy())
     assert faceage("analyze 2.png v.mp4 --pose pose --trait trait -o out.csv")[0] == 0
     with open("out.csv", newline="") as file:
-        found = [(round(float(row["yaw"]) / 30), row["look"]) for row in csv.DictReader(file)]
+        written = list(csv.DictReader(file))
+    found = [(round(float(row["yaw"]) / 30), row["look"]) for row in written]
+    assert all(0.7 < float(row["look_probability"]) <= 1 for row in written)
     assert found == [(-1, "soft")] + [(1, "sharp")] * 4
     assert "for --pose" in faceage("analyze 2.png --model pose")[2]
     assert "--method pose" in faceage("analyze 2.png --pose trait")[2]

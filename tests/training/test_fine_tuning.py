@@ -11,9 +11,8 @@ import torch
 
 from faceage_core import analyze
 from faceage_core.age.net import AGES
-from faceage_core.analyzer import age_model
 from faceage_core.faces.squares import Square
-from faceage_core.io.labels import Label
+from faceage_core.storage.files import read_model
 from faceage_core.training.age_net import AgeLessons, AgeNet, Example, age_targets
 from faceage_core.training.deep.export import from_net
 from faceage_core.training.deep.loop import as_batch, training_steps
@@ -22,7 +21,7 @@ from faceage_core.training.fine_tuning import _split
 
 def test_the_shipped_net_comes_back_into_pytorch(photo):
     net, faces = (
-        age_model("net").net,
+        read_model("net").net,
         np.array([photo.resize((128, 128), box=(150, 110, 370, 330))]),
     )
     evidence, female = from_net(AgeNet(), net)(as_batch(list(faces)))
@@ -40,8 +39,7 @@ def test_fine_tuning_moves_ages_and_keeps_gender(faceage, photo):
 
 
 def test_no_person_is_both_learned_and_held_out():
-    labels = [Label(row, Path(str(row)), 30, None, subject=str(row % 40)) for row in range(200)]
-    learned, held_out = _split(labels, seed=0)
+    learned, held_out = _split(np.arange(200) % 40, seed=0)
     assert (len(learned), len(held_out)) == (170, 30)
     assert not set(learned % 40) & set(held_out % 40)
 

@@ -14,12 +14,12 @@ pytest.importorskip("torch", reason="needs the train extra")
 import onnx
 
 from faceage_core import analyze, models
-from faceage_core.analyzer import age_model
 from faceage_core.faces import mesh
 from faceage_core.faces.detect import Detector
 from faceage_core.faces.landmarks import Landmarker
 from faceage_core.faces.locate import shipped_landmarker
 from faceage_core.faces.squares import Pyramid, Square
+from faceage_core.storage.files import read_model
 from faceage_core.training.recipes import runs
 from faceage_core.training.recipes.detector import cell_targets
 from faceage_core.training.recipes.intervals import with_intervals
@@ -90,7 +90,7 @@ def test_each_recipe_writes_a_model_that_loads(taught, photo, monkeypatch):
 def test_intervals_widen_until_they_hold_the_ages(photo_path):
     (face,) = analyze(photo_path)
     age = face.age_low - 10
-    plain = replace(age_model("net"), widening=np.zeros(6))
+    plain = replace(read_model("net"), widening=np.zeros(6))
     model = with_intervals(plain, [Photo("utkface", photo_path, (age, age))] * 20)
     assert analyze(photo_path, model=model)[0].age_low <= age + 0.1
 

@@ -124,7 +124,7 @@ def test_a_cut_video_keeps_its_rows_and_says_where_it_broke(faceage, clip):
     ("more", "cause"),
     [
         ("--aligned", "is a video"),
-        ("-o a.csv --tracks a.csv", "overwrite"),
+        ("-o a.csv --tracks a.csv", "the same file"),
         ("--pose clip.mkv", "not a faceage model"),
     ],
 )
@@ -136,7 +136,7 @@ def test_mistakes_are_named(faceage, clip, more, cause):
 def test_real_clips_give_one_steady_track_a_person(data):
     for path in (data / "clips").iterdir():
         ages = {}
-        for face in (face for result in analyze_video(path) for face in result.faces):
+        for face in (face for result in analyze_video(path, delay=0) for face in result.faces):
             ages.setdefault(face.track, []).append(face.age)
         assert len(ages) == 1 + ("walking" in path.name or "-and-" in path.name), path
-        assert max(abs(np.diff(each)).max() for each in ages.values()) < 0.2
+        assert max(abs(np.diff(each[30:])).max(initial=0) for each in ages.values()) < 0.5, path

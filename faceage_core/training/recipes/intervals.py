@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.linear_model import QuantileRegressor
 
 from faceage_core.age.net import COVERAGE, WIDENING_AGES, NetModel
-from faceage_core.faces.crops import crop_batches
+from faceage_core.faces.crops import cut_images
+from faceage_core.faces.framing import Framing
 from faceage_core.faces.locate import Finder
 from faceage_core.io.images import Pixels, read_rgb
 from faceage_core.training import augment
@@ -20,7 +21,9 @@ def with_intervals(model: NetModel, photos: Sequence[Photo]) -> NetModel:
 
     They are never made narrower than the net's own, since other photos are harder than these.
     """
-    faces, ages = _faces([photo for photo in photos if photo.ages[0] == photo.ages[1]])
+    faces, ages = _faces(
+        [photo for photo in photos if photo.ages[0] == photo.ages[1]], model.framing
+    )
     estimates = model.estimate(faces)
     regressor = QuantileRegressor(quantile=COVERAGE, alpha=0, fit_intercept=False)
     shares = [np.interp(estimates.ages, WIDENING_AGES, own) for own in np.eye(len(WIDENING_AGES))]
@@ -28,7 +31,7 @@ def with_intervals(model: NetModel, photos: Sequence[Photo]) -> NetModel:
     return replace(model, widening=regressor.coef_.clip(0))
 
 
-def _faces(photos: Sequence[Photo]) -> tuple[Pixels, list[float]]:
+def _faces(photos: Sequence[Photo], framing: Framing) -> tuple[Pixels, list[float]]:
     """Find the face as `analyze` does, in each photo and in a worse copy of it."""
 
     def pictures() -> Iterator[Pixels]:
@@ -37,10 +40,10 @@ def _faces(photos: Sequence[Photo]) -> tuple[Pixels, list[float]]:
             yield augment.degrade(augment.recolour(pixels, rng), rng, most_shrink=6)
 
     rng, finder = np.random.default_rng(0), Finder()
-    batches = crop_batches(((each, finder) for each in pictures()), NetModel.framing, most_faces=1)
+    batches = cut_images(((each, finder) for each in pictures()), [framing], main_face_only=True)
     faces, ages = [], []
-    for index, crops in enumerate(chain.from_iterable(batches)):
-        if isinstance(crops, list) and crops:
-            faces.append(crops[0].pixels)
+    for index, image in enumerate(chain.from_iterable(batches)):
+        if image.pages and image.pages[0]:
+            faces.append(image.pages[0][0].crops[framing])
             ages.append(photos[index // 2].ages[0])
     return np.array(faces), ages

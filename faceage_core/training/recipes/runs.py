@@ -76,13 +76,13 @@ def make_age_net(
     taught: Sequence[TaughtPhoto], checkpoint: Path, output: Path, steps: int = 16_200
 ) -> None:
     def loss(rng: np.random.Generator, done: float) -> Tensor:
-        return lessons.loss(net, rng, batch=64, size=96 if done < 0.55 else age.SIDE)
+        return lessons.loss(net, rng, batch=64, size=96 if done < 0.55 else 128)
 
     torch.manual_seed(0)
     net, lessons = AgeNet(), AgeLessons(age_examples(_learned(taught)))
     start_from_imagenet(net, "large")
     _report(training_steps(net, loss, steps, 1e-3, decay=0.1, checkpoint=checkpoint))
-    model = age.NetModel(to_net(net, age.SIDE, age.OUTPUTS), LOG_PRIOR)
+    model = age.NetModel(to_net(net, 128, ("evidence", "female")), 2.6, LOG_PRIOR)
     unseen = [photo for photo, _ in taught if photo.held_out or photo.set == "london"]
     save_model(with_intervals(model, unseen), output)
 

@@ -1,0 +1,1 @@
+"""From images and video to faces, each with the estimates of every output."""

@@ -1,0 +1,1 @@
+"""From many files and folders to tables, annotated copies and crops."""

@@ -1,0 +1,1 @@
+"""From label tables and folders to what estimators take."""

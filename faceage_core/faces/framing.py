@@ -1,0 +1,42 @@
+"""How a model wants its faces cut out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from faceage_core.faces.align import FACE_SHAPE
+from faceage_core.faces.squares import LANDMARK_VIEW, Pyramid, Square
+from faceage_core.io.images import Pixels
+
+
+class Framing(NamedTuple):
+    """A way to cut out a face.
+
+    Attributes
+    ----------
+    shape : (int, int)
+        Height and width in pixels.
+    view : float or None
+        An upright RGB square this many eye distances wide; or for None, grey, as `align_face`
+        cuts it.
+    """
+
+    shape: tuple[int, int]
+    view: float | None = None
+
+    @property
+    def array_shape(self) -> tuple[int, ...]:
+        return (*self.shape, 3) if self.view else self.shape
+
+
+TEXTURE_FRAMING = Framing(FACE_SHAPE)  # of the texture models that `faceage train` makes
+VIEW_FRAMING = Framing((112, 112), LANDMARK_VIEW)  # of the pose and trait models
+HEAD_FRAMING = Framing((184, 184), 3.8)  # what a net sees, with a margin for random shifts
+
+
+def narrowed(faces: Pixels, wide: Framing, narrow: Framing) -> Pixels:
+    """Cut RGB faces that are in one framing out again in another."""
+    assert wide.view
+    assert narrow.view
+    square = Square.filling(wide.shape[0]).times(narrow.view / wide.view)
+    return np.array([Pyramid(face).cut(square, narrow.shape[0]) for face in faces])

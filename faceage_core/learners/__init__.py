@@ -1,0 +1,1 @@
+"""General learners that the age and pose estimators share."""
