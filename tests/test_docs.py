@@ -22,5 +22,6 @@ def test_the_manuals_examples_run(code, photo_path, wrinkled, tmp_path, monkeypa
     for index in range(4):
         Image.fromarray(wrinkled[0][index]).save(f"{index}.png")
     for name in ("train.csv", "test.csv"):
-        Path(name).write_text("path,age\n0.png,5\n1.png,20\n2.png,40\n3.png,70\n")
+        rows = "0.png,5,sad\n1.png,20,glad\n2.png,40,sad\n3.png,70,glad\n"
+        Path(name).write_text(f"path,age,expression\n{rows}")
     exec(code, {})

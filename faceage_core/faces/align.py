@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from faceage_core.faces.squares import surroundings
+
 EyePair = tuple[complex, complex]  # the image's left one first
 Box = tuple[float, float, float, float]  # x, y, width, height
 
@@ -76,10 +78,8 @@ def cut_by_eyes(image: NDArray[Any], eyes: EyePair, shape: tuple[int, int]) -> N
     turn, origin = _crop_to_image(eyes, shape)
     # Only the face's surroundings are shrunk, so the time does not grow with the photo.
     centre, reach = origin + turn * complex(shape[1], shape[0]) / 2, abs(turn) * max(shape)
-    left = min(max(int(centre.real - reach), 0), image.shape[1] - 1)
-    top = min(max(int(centre.imag - reach), 0), image.shape[0] - 1)
-    image = image[top : top + int(2 * reach) + 2, left : left + int(2 * reach) + 2]
-    origin -= complex(left, top)
+    image, corner = surroundings(image, centre, reach)
+    origin -= corner
 
     matrix = np.array([[turn.real, -turn.imag, origin.real], [turn.imag, turn.real, origin.imag]])
     if abs(turn) > 1:  # a warp alone would alias fine detail into false texture

@@ -19,6 +19,7 @@ AGE_VIEW, LANDMARK_VIEW = 2.6, 3.6
 
 _MOUTH_DROP = 1.1  # from the eyes to the mouth, in eye distances
 _CENTRE = 0.45  # of the way from the eyes to the mouth
+_LONGEST_WARPED = 32_000  # pixels; OpenCV 4 counts them in 16 bits
 _LONGEST_STEP = 1.5  # source pixels a result pixel; beyond it, bilinear sampling aliases
 
 
@@ -101,7 +102,19 @@ class Pyramid:
         pixels, shrink = self.level_for(abs(step))
         origin = square.centre - step * (size - 1) * (0.5 + 0.5j)
         origin, step = (origin + 0.5 + 0.5j) / shrink - 0.5 - 0.5j, step / shrink
+        if max(pixels.shape) > _LONGEST_WARPED:
+            pixels, corner = surroundings(pixels, origin, reach=1.5 * abs(step) * size + 2)
+            origin -= corner
         matrix = [[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         cut = cv2.warpAffine(pixels, np.array(matrix), (size, size), flags=flags, borderMode=border)
         return np.asarray(cut)
+
+
+def surroundings(pixels: Pixels, point: complex, reach: float) -> tuple[Pixels, complex]:
+    """Return the part of a picture around a point, which is never empty, and its corner."""
+    height, width = pixels.shape[:2]
+    left = min(max(int(point.real - reach), 0), width - 1)
+    top = min(max(int(point.imag - reach), 0), height - 1)
+    side = int(2 * reach) + 2
+    return pixels[top : top + side, left : left + side], complex(left, top)

@@ -127,3 +127,10 @@ def test_a_file_that_is_no_detector_is_named(photo, tmp_path):
     (tmp_path / "d.onnx").write_text("text")
     with pytest.raises(ValueError, match=r"d\.onnx is not a detector"):
         analyze(photo, detector=tmp_path / "d.onnx")
+
+
+def test_a_face_at_the_far_end_of_a_panorama(photo):
+    head = np.asarray(photo.resize((96, 112), box=(130, 50, 400, 365)))
+    panorama = np.pad(head, [(0, 0), (33_600, 0), (0, 0)])
+    (near,), (far,) = analyze(panorama[:, -192:]), analyze(panorama)
+    assert (far.x - 33_504, far.age) == pytest.approx((near.x, near.age), abs=2)
