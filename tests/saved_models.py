@@ -1,4 +1,4 @@
-"""What the saved models of format 3 answer on."""
+"""What the saved models of formats 3 and 4 answer on."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from faceage_core.dynamics import Expression, Phases
 
 def samples_for(name, portrait):
     faces = portrait[:96, :84].reshape(9, 32, 28)
-    if name in ("v3-pose", "v3-trait", "v3-pixels"):
+    if name in ("v3-pose", "v3-trait", "v3-pixels", "v4-trait"):
         wide = np.pad(portrait, 30, "reflect")
         return np.array([np.dstack([wide[9 * at :, 8 * at :][:112, :112]] * 3) for at in range(6)])
     if name == "v3-dynamics":

@@ -19,6 +19,7 @@ from faceage_core.io.fingerprints import fingerprint
 from faceage_core.io.outputs import written_whole
 
 _BLOCK = 2**20  # bytes
+_LONGEST_NAME = 240  # bytes
 _FINISHED = "finished"
 
 
@@ -54,7 +55,9 @@ class ResumableTable:
         self._path, self._columns, self._settings = path, columns, settings
         self._keys = list(_with_repeats(map(str, inputs)))
         real = Path(os.path.realpath(path))
-        self._journal_path = real.with_name(f".{real.name[:60]}.resume")
+        self._journal_path = real.with_name(
+            f".{os.fsdecode(os.fsencode(real.name)[:_LONGEST_NAME])}.resume"
+        )
         with row_writer(header := StringIO(), columns, path.suffix.lower()):
             self._header = header.getvalue().encode()
 
@@ -70,10 +73,12 @@ class ResumableTable:
                 raise self._refusal(f"{name} differs from that of the run that wrote it")
         places = {key: place for place, key in enumerate(self._keys)}
         for entry in self._intact(entries, is_finished):
-            if entry.failed:
-                continue
-            if (place := places.get((entry.path, entry.repeat))) is None:
+            place = places.get((entry.path, entry.repeat))
+            was_mistyped = entry.failed and not os.path.lexists(entry.path)
+            if place is None and not was_mistyped:
                 raise self._refusal(self._why_unknown(entry.path))
+            if place is None or entry.failed:
+                continue
             if fingerprint(entry.path) != entry.fingerprint:
                 raise self._refusal(f"{entry.path} has changed since its rows were written")
             self.entries[place] = entry

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core._base.checks import finite_array, real_number
-from faceage_core.kernels import chain_marginals
 
 ANGLES = np.arange(-90.0, 91)
 POSES = (-90, -45, 0, 45, 90)
@@ -63,6 +62,8 @@ def smooth_angles(
     >>> round(densities[1] @ ANGLES)
     15
     """
+    from faceage_core.kernels import chain_marginals  # which photos need not load
+
     steps = np.diff(finite_array("times", times, np.float64))
     if (steps <= 0).any() or np.shape(evidence)[-2:] != (len(steps) + 1, len(ANGLES)):
         raise ValueError(

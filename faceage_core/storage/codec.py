@@ -35,6 +35,7 @@ def rebuild_pipeline(header: Mapping[str, Any], arrays: Arrays) -> Pipeline:
         _restore_names(estimator, step)
     if any("feature_names" in step for step in steps[1:]):
         model.set_output(transform="pandas")  # which is how the later steps learned those names
+        _try_out(model, model[0])
     return model
 
 
@@ -135,7 +136,7 @@ def _rebuild(description: Mapping[str, Any], arrays: Arrays) -> Any:
 
 def _restore_names(estimator: Any, description: Mapping[str, Any]) -> None:
     if "feature_names" in description:
-        estimator.feature_names_in_ = np.array(description["feature_names"], object)
+        estimator.feature_names_in_ = np.array(description["feature_names"], str).astype(object)
         if estimator.feature_names_in_.shape != (estimator.n_features_in_,):
             raise ValueError("its features' names do not match its features")
 

@@ -60,10 +60,10 @@ def test_a_changed_file_is_refused_or_answers_for_every_sample(path, portrait, m
 
 
 @pytest.mark.parametrize(
-    "path", [each for each in SAVED if "v3" in each.name], ids=lambda path: path.stem
+    "path", [each for each in SAVED if "v1" not in each.name], ids=lambda path: path.stem
 )
 def test_the_unchanged_files_answer_as_they_did(path, portrait):
-    expected = json.loads(path.with_name("v3-answers.json").read_text())[path.stem]
+    expected = json.loads(path.with_name(f"{path.name[:2]}-answers.json").read_text())[path.stem]
     found = load_model(path).predict(samples_for(path.stem, portrait)).tolist()
     assert found == pytest.approx(expected, abs=1 if "pose" in path.name else 0.05)
 

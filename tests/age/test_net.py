@@ -83,3 +83,14 @@ def test_a_net_with_wrong_parts_is_refused(change, tmp_path):
     write_model_file(tmp_path / "m", header, arrays | change)
     with pytest.raises(ValueError, match="does not describe a model"):
         read_model(tmp_path / "m")
+
+
+def test_a_released_net_with_every_head_and_its_own_view_gives_what_it_did(photo):
+    expected = json.loads((SAVED / "v4-answers.json").read_text())["v4-small"]
+    model = read_model(SAVED / "v4-small.net")
+    estimates = model.estimate(np.array([photo.resize((32, 32))]))
+    assert model.view == 3.3
+    assert_allclose(estimates.ages, expected.pop("ages"), atol=0.05)
+    assert estimates.heads.keys() == expected.keys()
+    for name, values in expected.items():
+        assert_allclose(estimates.heads[name], values, atol=1e-3)

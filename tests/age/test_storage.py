@@ -11,6 +11,8 @@ from sklearn.pipeline import make_pipeline
 
 from faceage_core.age import AgeGroupClassifier, AgeRegressor, age_groups, load_model, save_model
 from faceage_core.features import EncodedFeatures, LBPFeatures
+from faceage_core.storage.files import training_fingerprints
+from saved_models import samples_for
 
 SAVED = Path(__file__).with_name("saved")
 
@@ -106,3 +108,14 @@ def test_damage_is_reported_or_harmless(model, wrinkled, tmp_path):
             assert_array_equal(loaded.predict(faces), model.predict(faces))
     assert len(refusals) > 100
     assert all(str(path) in message for message in refusals)
+
+
+def test_released_files_keep_their_features_names_training_files_and_probabilities(portrait):
+    named = load_model(SAVED / "v4-named.faceage")
+    assert named[-1].feature_names_in_[0] == "lbpfeatures0"
+    assert len(training_fingerprints(SAVED / "v4-named.faceage")) == 1
+    for name in ("v3-trait", "v4-trait"):
+        model, views = load_model(SAVED / f"{name}.faceage")[-1], samples_for(name, portrait)
+        assert_array_equal(
+            model.classes_[model.predict_proba(views).argmax(1)], model.predict(views)
+        )
