@@ -1,7 +1,8 @@
 """Synthetic clips: a real face, warped by a known smile and known head motion.
 
-The smile is a sum of Gaussian pulls, which shares nothing with the tracker's Bézier volumes. The
-face's depth has random bumps that the tracker does not know, and each frame gets noise.
+An `Actor`'s smile is a sum of Gaussian pulls, which shares nothing with the tracker's Bézier volumes.
+A `BlendedActor`'s is the person's own, with teeth and wrinkles. The face's depth has random bumps
+that the tracker does not know, and each frame gets noise.
 """
 
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import cv2
 import numpy as np
 from scipy.interpolate import RBFInterpolator
 
-from faceage_core import analyze
+from faceage_core import find_faces
 from faceage_core.dynamics.face_model import VERTICES, best_turn, normalise_pose
 
 # Place and reach in the common frame, and the pull there, for the face's right side in the image.
@@ -22,6 +23,7 @@ PULLS = [
     ((85, 8), 20, (-1.5, -2.5, 0)),  # beside the eye
     ((10, 138), 24, (2, 3, 0)),  # the lower lip
 ]
+RIGID = (33, 133, 362, 263, 168, 6, 197, 127, 356, 10)  # landmarks that a smile hardly moves
 SIDE, RATE, COARSE = 320, 30, 4
 
 
@@ -41,7 +43,7 @@ def smile_curve(rest=8, onset=14, apex=16, offset=18):
 class Actor:
     def __init__(self, photo, seed=0):
         self.photo, self.rng = np.asarray(photo), np.random.default_rng(seed)
-        placed = analyze(self.photo)[0].landmarks[:VERTICES].astype(float)
+        placed = find_faces(self.photo)[0].landmarks[:VERTICES].astype(float)
         rest = normalise_pose(placed)
         for spot, height in zip(self.rng.choice(rest, 8), self.rng.normal(0, 3, 8), strict=True):
             rest[:, 2] += height * _bump(rest, spot[:2], 35)
@@ -64,11 +66,21 @@ class Actor:
                 0.8 * (1 + 0.08 * wave[3]) * turn @ self.camera / np.linalg.norm(self.camera[0])
             )
             shift = (SIDE / 2 + 12 * wave[4], SIDE / 2 - 40 + 8 * wave[5], 0)
-            meshes.append(smiling(self.rest, strength) @ camera + shift)
-            frames.append(self._render(smiling(self.surface, strength) @ camera + shift))
+            meshes.append(self._bent(self.rest, strength) @ camera + shift)
+            shown = self._bent(self.surface, strength) @ camera + shift
+            frames.append(self._film(self._render(shown, strength)))
         return Clip(times, np.array(frames), np.array(meshes))
 
-    def _render(self, shown):
+    def _bent(self, points, strength):
+        return smiling(points, strength)
+
+    def _colours(self, places, strength):
+        return _sample(self.photo, places, cv2.INTER_CUBIC)
+
+    def _film(self, frame):
+        return (frame + self.rng.normal(0, 2, (SIDE, SIDE, 1))).clip(0, 255).astype(np.uint8)
+
+    def _render(self, shown, strength):
         side = round(len(shown) ** 0.5)
         shown, source = (
             each[:, :2].reshape(side, side, 2).astype(np.float32)
@@ -78,8 +90,36 @@ class Actor:
         places = np.full_like(pixels, side / 2)
         for _ in range(25):  # find the surface point that each pixel shows
             places = (places + (pixels - _sample(shown, places)) / (1.3 * COARSE)).clip(0, side - 1)
-        frame = _sample(self.photo, _sample(source, places), cv2.INTER_CUBIC)
-        return (frame + self.rng.normal(0, 2, (SIDE, SIDE, 1))).clip(0, 255).astype(np.uint8)
+        return self._colours(_sample(source, places), strength)
+
+
+class BlendedActor(Actor):
+    """Goes from one photo to another of the same person, along the optical flow between them."""
+
+    def __init__(self, neutral, smile, seed=0):
+        super().__init__(neutral, seed)
+        own, other = (find_faces(each)[0].landmarks[list(RIGID), :2] for each in (neutral, smile))
+        matrix, _ = cv2.estimateAffinePartial2D(other, own, method=cv2.LMEDS)
+        self.smile = cv2.warpAffine(smile, matrix, neutral.shape[1::-1], flags=cv2.INTER_CUBIC)
+        solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+        solver.setFinestScale(0)
+        greys = (cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (neutral, self.smile))
+        # Blurred, so that the flow folds nowhere and every pixel has one source.
+        self.flow = cv2.GaussianBlur(solver.calc(*greys, None), (0, 0), 4)
+
+    def _bent(self, points, strength):
+        in_photo = (points @ self.camera + self.shift)[None, :, :2].astype(np.float32)
+        (moves,) = _sample(self.flow, in_photo)
+        return points + strength * moves @ np.linalg.inv(self.camera)[:2]
+
+    def _colours(self, places, strength):
+        later = _sample(self.smile, places + _sample(self.flow, places), cv2.INTER_CUBIC)
+        return (1 - strength) * super()._colours(places, strength) + strength * later
+
+    def _film(self, frame):
+        light = 1 + self.rng.normal(0, 0.01)
+        _, data = cv2.imencode(".jpg", super()._film(light * frame), [cv2.IMWRITE_JPEG_QUALITY, 70])
+        return cv2.imdecode(data, cv2.IMREAD_COLOR)
 
 
 def _sample(values, places, method=cv2.INTER_LINEAR):

@@ -146,9 +146,26 @@ def actors(count):
     return ((label.age, smiles.Actor(read_rgb(label.path), label.line)) for label in rows)
 
 
+def blended_actors():
+    """London's even-numbered people; the tracker's settings were chosen on odd-numbered ones."""
+    labels = read_labels(options.data / "london/labels.csv", trait="expression", yaw=True)
+    photos = {(label.subject, label.trait): label.path for label in labels if label.yaw == 0}
+    for person in sorted({person for person, _ in photos if int(person) % 2 == 0})[:20]:
+        pair = (read_rgb(photos[person, look]) for look in ("neutral", "smiling"))
+        yield smiles.BlendedActor(*pair, seed=int(person))
+
+
 def surfaces():
+    track_surfaces(actor for _, actor in actors(20))
+
+
+def blends():
+    track_surfaces(blended_actors())
+
+
+def track_surfaces(cast):
     misses, correlations, drifts, rises = [], [], [], []
-    for _, actor in actors(20):
+    for actor in cast:
         strengths, corners = smiles.smile_curve(*actor.rng.integers(8, 20, 4))
         clip, still = actor.play(strengths), actor.play(np.zeros(45))
         found, unmoved = (
@@ -157,13 +174,15 @@ def surfaces():
         truth = dynamics.expression_from_landmarks(clip.times, clip.vertices).deformation.mean(
             axis=1
         )
-        onset, _, offset = found.phases
-        misses.append(abs(corners - (onset[0], onset[-1], offset[0], offset[-1])).max())
+        if found.phases:
+            onset, _, offset = found.phases
+            misses.append(abs(corners - (onset[0], onset[-1], offset[0], offset[-1])).max())
         correlations.append(np.diag(np.corrcoef(found.deformation.mean(axis=1), truth), 7))
         drifts.append(100 * abs(unmoved.deformation.mean(axis=1) - 1).max(axis=1))
         rises.append(100 * abs(truth - 1).max(axis=1))
         assert unmoved.phases is None
-    print(f"\nClips by their worst phase border, 0, 1, ... frames off: {np.bincount(misses)}")
+    print(f"\n{len(misses)} of {len(rises)} smiles widen the lips enough to be split into phases")
+    print(f"Clips by their worst phase border, 0, 1, ... frames off: {np.bincount(misses)}")
     heading("Patch", "True change, %", "Correlation: median", "Least", "Head alone, most %")
     for name, rise, own, drift in zip(
         dynamics.face_model.PATCHES, *map(np.transpose, (rises, correlations, drifts)), strict=True
@@ -209,7 +228,7 @@ def fusion():
         row(name, errors)
 
 
-PARTS = {each.__name__: each for each in (poses, sweeps, traits, clips, surfaces, fusion)}
+PARTS = {each.__name__: each for each in (poses, sweeps, traits, clips, surfaces, blends, fusion)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
