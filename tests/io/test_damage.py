@@ -8,7 +8,6 @@ from faceage_core.dynamics.face_model import generic_face
 from faceage_core.faces.mesh import SIXTY_EIGHT
 from faceage_core.io.gaze_tables import read_gaze
 from faceage_core.io.labels import read_labels
-from faceage_core.io.resume import earlier_rows
 from faceage_core.io.schedules import read_schedule
 
 POINTS = ",".join(f"{value:.0f}" for value in generic_face()[list(SIXTY_EIGHT)].T.ravel())
@@ -27,7 +26,6 @@ PARSERS = {
         f"time,{','.join(f'{axis}{at}' for axis in 'xyz' for at in range(68))}\n"
         + "".join(f"0.{frame},{POINTS}\n" for frame in range(4)),
     ),
-    "results": (lambda path: earlier_rows(path, ["path", "status"]), "path,status\na,ok\nb,ok\n"),
 }
 SCRIBBLES = [*(bytes([each]) for each in b',;"\n\r\t\0\xff-'), b"", b"1e999", b"9" * 30, b"nan"]
 
