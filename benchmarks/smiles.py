@@ -1,6 +1,6 @@
 """Synthetic clips: a real face, warped by a known smile and known head motion.
 
-An `Actor`'s smile is a sum of Gaussian pulls, which shares nothing with the tracker's Bézier volumes.
+An `Actor`'s smile is a sum of Gaussian pulls, which shares nothing with the tracker's volumes.
 A `BlendedActor`'s is the person's own, with teeth and wrinkles. The face's depth has random bumps
 that the tracker does not know, and each frame gets noise.
 """

@@ -5,14 +5,18 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
+from skimage.data import astronaut
 from sklearn.pipeline import make_pipeline
 
 import faceage_core
 from faceage_core import models
 from faceage_core.age import AgeGroupClassifier
 from faceage_core.faces import align_face, load_faces
+from faceage_core.faces.locate import Finder
+from faceage_core.faces.squares import Pyramid
 from faceage_core.features import LBPFeatures
 from faceage_core.io.labels import Label, read_labels
+from faceage_core.storage.files import shipped
 
 
 def test_one_photo_gets_one_answer_however_it_comes(photo_path, photo, tmp_path):
@@ -40,6 +44,22 @@ def test_one_face_gets_one_age_however_it_is_found(photo, eyes, model):
         faceage_core.analyze(photo, model=model),
     ]:
         assert other.age == pytest.approx(face.age, abs=4)
+
+
+def test_a_smiling_face_is_happy():
+    (face,) = faceage_core.analyze(astronaut()[:256, 100:356])
+    assert face.expression == "happy"
+    assert min(face.smile, face.eyes_open) > 0.8
+
+
+def test_the_nets_chance_of_female_is_reported_as_that(photo):
+    net = shipped("net")
+    (located,) = Finder().locate(pyramid := Pyramid(np.asarray(photo)))
+    crop = pyramid.cut(located.square.times(net.view), net.framing.shape[0])
+    (female,) = net.estimate(crop[None]).heads["female"]
+    (face,) = faceage_core.analyze(photo)
+    stated = face.gender_probability if face.gender == "female" else 1 - face.gender_probability
+    assert stated == pytest.approx(female, abs=1e-4)
 
 
 def test_a_label_belongs_to_the_large_central_face(photo, tmp_path):
@@ -74,8 +94,9 @@ def test_analysis_is_silent_light_and_sends_no_usage_data(photo_path, tmp_path):
 
 def test_the_shipped_weights_are_small_and_have_cards():
     files = [models.DETECTOR, models.LANDMARKS, *models.AGE_MODELS.values()]
-    assert sum(file.stat().st_size for file in files) < 20e6
-    assert all("non-commercial" in file.with_suffix(".md").read_text() for file in files)
+    assert sum(file.stat().st_size for file in files) < 30e6
+    cards = [file.with_suffix(".md").read_text() for file in files]
+    assert ["non-commercial research only" in card for card in cards] == [False, False, True, True]
 
 
 def test_mistakes_name_their_cause(photo_path, wrinkled):

@@ -16,7 +16,18 @@ MODULES = {
 LAYERS = [
     *("cli", "training.recipes", "batch", "drawing", "evaluation.plots", "plotting", "evaluation"),
     *("training", "analysis", "datasets", "gaze", "pose", "age", "features", "training.deep"),
-    *("dynamics", "storage.files", "storage.codec", "learners", "faces", "storage", "nets", "io"),
+    *(
+        "dynamics",
+        "tracking",
+        "storage.files",
+        "storage.codec",
+        "age.net",
+        "learners",
+        "faces",
+        "storage",
+        "nets",
+        "io",
+    ),
     *("cluster", "kernels", "models", "_base", "_native"),
 ]
 SHARED = ("_base", "_native")

@@ -68,7 +68,7 @@ def test_finding_faces_loads_no_age_model(face, photo_path):
     assert (found.x, found.yaw, found.age) == (face.x, face.yaw, None)
     code = (
         f"import faceage_core as fc; fc.find_faces({str(photo_path)!r});"
-        "print(fc.analysis.models.shipped_model.cache_info().misses)"
+        "print(fc.storage.files.shipped.cache_info().misses)"
     )
     assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "0\n"
 

@@ -42,3 +42,13 @@ def test_yaw_out_to_profile_where_intervals_are_wider(data):
     assert abs(yaws - [face.yaw for face in faces]).mean() < 9
     widths = np.array([face.age_high - face.age_low for face in faces])
     assert widths[abs(yaws) >= 75].mean() > widths[abs(yaws) <= 15].mean()
+
+
+def test_smiles_are_seen_and_eyes_are_open(data):
+    labels = read_labels(data / "london/labels.csv", trait="expression", yaw=True)
+    unseen = [label for label in labels if label.yaw == 0 and int(label.subject) % 2 == 0]
+    faces = [analyze(label.path)[0] for label in unseen]
+    smiling = np.array([label.trait == "smiling" for label in unseen])
+    assert np.mean([face.smile > 0.5 for face in faces] == smiling) > 0.9
+    assert np.mean([face.expression == "happy" for face in faces] == smiling) > 0.85
+    assert np.mean([face.eyes_open > 0.5 for face in faces]) > 0.95

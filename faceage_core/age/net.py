@@ -88,7 +88,7 @@ class NetModel(FirstStep):
         outputs = {name: np.concatenate([each[name] for each in groups]) for name in groups[0]}
 
         tail = (1 - COVERAGE) / 2
-        low, age, high = _quantiles(outputs["evidence"] + self.log_prior, (tail, 0.5, 1 - tail))
+        low, age, high = age_quantiles(outputs["evidence"] + self.log_prior, (tail, 0.5, 1 - tail))
         reach = self.stretch * np.exp(np.interp(age, WIDENING_AGES, self.widening))
         low, high = age + reach * (low - age), age + reach * (high - age)
         heads = {name: _HEADS[name](outputs[name]) for name in self.heads}
@@ -151,7 +151,7 @@ _HEADS = {
 }
 
 
-def _quantiles(log_chances: NDArray[Any], shares: Sequence[float]) -> NDArray[np.float64]:
+def age_quantiles(log_chances: NDArray[Any], shares: Sequence[float]) -> NDArray[np.float64]:
     """Return (shares, N) ages from (N, AGES) scores, spreading each age over the year around it."""
     chances = _softmax(log_chances) + 1e-12
     before = chances.cumsum(axis=1) - chances

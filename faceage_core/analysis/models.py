@@ -1,14 +1,14 @@
 """From what users give as a model to one that is ready to use, and what it is for."""
 
 import os
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from faceage_core.age.net import NetModel
 from faceage_core.io.outputs import AnyPath
 from faceage_core.learners.roles import AgeAndLabel, FirstStep, GivesLabel, Job
 from faceage_core.models import AGE_MODELS
-from faceage_core.storage.files import read_model
+from faceage_core.storage.files import read_model, shipped
 from faceage_core.storage.kinds import kind_named
 
 # A shipped model's name, a model file, or a loaded or fitted model.
@@ -44,11 +44,6 @@ class Model(NamedTuple):
         return self.estimator.predict(faces), None
 
 
-@cache
-def shipped_model(name: str) -> Model:
-    return describe_model(read_model(name))._replace(path=name)
-
-
 def describe_model(estimator: Any) -> Model:
     """Look into a model, which need not be fitted."""
     if isinstance(estimator, NetModel):
@@ -66,7 +61,7 @@ def describe_model(estimator: Any) -> Model:
 def open_model(source: ModelSource, job: Job | None = None) -> Model:
     """Return the fitted model that `source` stands for. Refuse one that is not for the job."""
     if isinstance(source, str) and source in AGE_MODELS:
-        model = shipped_model(source)
+        model = describe_model(shipped(source))._replace(path=source)
     elif isinstance(source, str | os.PathLike):
         model = describe_model(read_model(source))._replace(path=source)
     else:

@@ -10,6 +10,7 @@ import numpy as np
 from faceage_core.analysis.analyzer import Analyzer, make_face
 from faceage_core.analysis.face import Face, Track
 from faceage_core.faces.locate import Located
+from faceage_core.tracking.tracker import Sighting
 
 _CLEAR_HEIGHT = 96  # pixels; a smaller face counts for less
 
@@ -31,15 +32,15 @@ class TrackFusion:
         self._first_frame = self._last_frame = frame
         self._start = self.end = time
         self._frames = 0
-        self._waiting: deque[tuple[float, Located]] = deque()
-        self._given_out: tuple[float, Located] | None = None
+        self._waiting: deque[tuple[float, Sighting]] = deque()
+        self._given_out: tuple[float, Sighting] | None = None
 
-    def add(self, frame: int, time: float, face: Located, estimates: Sequence[Any]) -> None:
+    def add(self, frame: int, time: float, sighting: Sighting, estimates: Sequence[Any]) -> None:
         """Take what each output says of one frame alone."""
-        self._waiting.append((time, face))
+        self._waiting.append((time, sighting))
         self._last_frame, self.end = frame, time
         self._frames += 1
-        weight = clarity(face)
+        weight = clarity(sighting.face) * (1e-6 if sighting.is_doubtful else 1)
         for fusion, estimate in zip(self._fusions, estimates, strict=True):
             fusion.add(time, estimate, weight)
 
@@ -47,14 +48,16 @@ class TrackFusion:
         """Return the face in the next frame to be given out, also if it is hidden there."""
         if not self._start <= time <= self.end:
             return None
+        next_time, upcoming = self._waiting[0]
+        if next_time != time and not upcoming.bridges_gap:
+            return None
         values = self._analyzer.combine(fusion.at(time) for fusion in self._fusions)
-        next_time, next_face = self._waiting[0]
         if next_time == time or self._given_out is None:
             self._given_out = self._waiting.popleft()
-            return make_face(next_face, track=self._number, **values)
-        last_time, last_face = self._given_out
+            return make_face(upcoming.face, track=self._number, **values)
+        last_time, last = self._given_out
         share = (time - last_time) / (next_time - last_time)
-        box = (1 - share) * np.array(last_face.box) + share * np.array(next_face.box)
+        box = (1 - share) * np.array(last.face.box) + share * np.array(upcoming.face.box)
         x, y, width, height = box.tolist()
         return Face(x=x, y=y, width=width, height=height, track=self._number, hidden=True, **values)
 

@@ -15,10 +15,10 @@ from faceage_core.analysis.tracks import TrackFusion
 from faceage_core.faces.crops import cut_faces
 from faceage_core.faces.locate import DetectorSource, Finder
 from faceage_core.faces.squares import Pyramid
-from faceage_core.faces.tracking import FaceTracker
 from faceage_core.io.images import ImageSource, read_rgb
 from faceage_core.io.video import BrokenVideo, read_frames
 from faceage_core.models import MIN_SCORE, MIN_SIZE
+from faceage_core.tracking.tracker import FaceTracker
 
 FILE_DELAY = 10.0  # seconds; a shorter track has one age throughout
 
@@ -133,12 +133,14 @@ class VideoAnalyzer:
         frame = self._next_frame if frame is None else frame
         with limit_workers(self._workers):
             found = self._tracker.update(time, photo)
-            batch = FaceBatch(cut_faces(photo, list(found.values()), self._analyzer.framings))
+            batch = FaceBatch(
+                cut_faces(photo, [each.face for each in found.values()], self._analyzer.framings)
+            )
             estimates = self._analyzer.estimate(batch)
-        for (number, face), own in zip(found.items(), estimates, strict=True):
+        for (number, sighting), own in zip(found.items(), estimates, strict=True):
             if number not in self._fusions:
                 self._fusions[number] = TrackFusion(number, self._analyzer, frame, time)
-            self._fusions[number].add(frame, time, face, own)
+            self._fusions[number].add(frame, time, sighting, own)
         self._next_frame = frame + 1
         self._waiting.append((frame, time))
         return self._results_until(time - self._delay)
@@ -149,7 +151,7 @@ class VideoAnalyzer:
             frame, time = self._waiting.popleft()
             faces = [face for each in self._fusions.values() if (face := each.face_at(time))]
             results.append(FrameFaces(frame, time, faces))
-            for number in self._fusions.keys() - self._tracker.alive:
+            for number in self._fusions.keys() - self._tracker.trails.keys():
                 if self._fusions[number].end <= time:
                     self._ended.append(self._fusions.pop(number).summary())
         return results

@@ -35,6 +35,7 @@ def demo(output: Path, overwrite: bool) -> None:
             f"Estimated age: {face.age:.1f} years (90%: {face.age_low:.1f} to {face.age_high:.1f})"
         )
         print(f"Estimated gender: {face.gender} ({min(face.gender_probability or 0, 0.99):.0%})")
+        print(f"Expression: {face.expression}")
         print(f"Pose: yaw {face.yaw:+.0f}, pitch {face.pitch:+.0f}, roll {face.roll:+.0f} degrees")
     print("These are guesses from appearance alone, and can be wrong.")
     print(f"Saved {output}\n\nTry your own: faceage analyze photo.jpg --draw marked")

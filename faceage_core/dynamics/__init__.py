@@ -3,6 +3,7 @@
 from faceage_core.dynamics.expression import Expression, NoExpression
 from faceage_core.dynamics.measures import feature_names
 from faceage_core.dynamics.phases import Phases, find_phases
+from faceage_core.dynamics.scan import Stretch, scan_recording
 from faceage_core.dynamics.sources import (
     expression_from_frames,
     expression_from_landmarks,
@@ -13,9 +14,11 @@ __all__ = [
     "Expression",
     "NoExpression",
     "Phases",
+    "Stretch",
     "expression_from_frames",
     "expression_from_landmarks",
     "feature_names",
     "find_phases",
     "read_expression",
+    "scan_recording",
 ]

@@ -1,11 +1,12 @@
 """Expressions from video, or from landmarks that another program tracked."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from threadpoolctl import threadpool_limits
 
 from faceage_core._base.checks import finite_array
@@ -14,14 +15,41 @@ from faceage_core.dynamics.expression import Expression, check_length, measure_e
 from faceage_core.dynamics.face_model import VERTICES, eye_centres, warped_face
 from faceage_core.dynamics.tracker import LostFace, SurfaceTracker
 from faceage_core.faces import align, mesh
+from faceage_core.faces.landmarks import Landmarks
 from faceage_core.faces.squares import Pyramid, as_complex
-from faceage_core.faces.tracking import follow_face
 from faceage_core.io.images import Pixels, read_grey
 from faceage_core.io.landmark_tracks import read_landmark_track
 from faceage_core.io.media import is_video
 from faceage_core.io.video import read_frames
+from faceage_core.tracking.follow import follow_face
+
+Result = TypeVar("Result")
 
 _FRONTAL = 25  # degrees of yaw and pitch
+NO_FRONTAL_FACE = f"no frame shows a face that is turned less than {_FRONTAL} degrees"
+
+
+class Take:
+    """One face's surface, followed without a break from a frontal frame."""
+
+    def __init__(self, time: float, frame: Pyramid, landmarks: Landmarks) -> None:
+        self._surface = SurfaceTracker(frame, landmarks.points[:VERTICES])
+        self._faces = [_aligned(frame.pixels, self._surface.vertices)]
+        self.times = [time]
+
+    def add(self, time: float, frame: Pyramid) -> None:
+        """Move on to the next frame, or raise `LostFace`."""
+        self._faces.append(_aligned(frame.pixels, self._surface.update(frame)))
+        self.times.append(time)
+
+    def measurements(self) -> tuple[NDArray[np.float64], NDArray[np.float64], Pixels]:
+        """Return each frame's time, mesh and aligned face."""
+        return np.array(self.times), self._surface.meshes(), np.array(self._faces)
+
+
+def is_frontal(landmarks: Landmarks) -> bool:
+    yaw, pitch, _ = landmarks.angles
+    return max(abs(yaw), abs(pitch)) < _FRONTAL
 
 
 def read_expression(
@@ -51,16 +79,22 @@ def read_expression(
 def read_expressions(
     paths: Sequence[Path], frame_size: tuple[int, int] | None = None, volume: bool = False
 ) -> Iterator[Expression | ValueError]:
-    """Yield each clip's expression, or why it cannot be used. Clips are read on all cores."""
-
-    def read_range(batch: Sequence[Path], start: int, stop: int) -> list[Expression | ValueError]:
-        return list(map(attempt, batch[start:stop]))
+    """Yield each clip's expression, or why it cannot be used."""
 
     def attempt(path: Path) -> Expression | ValueError:
         try:
             return read_expression(path, frame_size=frame_size, volume=volume)
         except ValueError as error:
-            return ValueError(*error.args)
+            return ValueError(*error.args)  # without the traceback, which holds the frames
+
+    return on_all_cores(attempt, paths)
+
+
+def on_all_cores(read: Callable[[Path], Result], paths: Sequence[Path]) -> Iterator[Result]:
+    """Yield the result for each clip in turn."""
+
+    def read_range(batch: Sequence[Path], start: int, stop: int) -> list[Result]:
+        return list(map(read, batch[start:stop]))
 
     size = 4 * default_workers()
     for batch in (paths[start : start + size] for start in range(0, len(paths), size)):
@@ -86,27 +120,21 @@ def expression_from_frames(
     Expression
     """
     frames = iter(frames)
-    starts = (
-        each
-        for each in follow_face(frames)
-        if each[2] and max(map(abs, each[2].angles[:2])) < _FRONTAL
-    )
-    time, frame, landmarks = next(starts, (0, None, None))
-    if frame is None or landmarks is None:
-        raise ValueError(f"no frame shows a face that is turned less than {_FRONTAL} degrees")
     with threadpool_limits(1):  # BLAS's threads slow matrices this small
-        tracker = SurfaceTracker(frame, landmarks.points[list(mesh.FIDUCIALS)])
-        times, faces = [time], [_aligned(frame.pixels, tracker.vertices)]
+        for time, frame, landmarks in follow_face(frames):
+            if landmarks and is_frontal(landmarks):
+                take = Take(time, frame, landmarks)
+                break
+        else:
+            raise ValueError(NO_FRONTAL_FACE)
         for time, pixels in frames:
-            check_length(len(times) + 1)
+            check_length(len(take.times) + 1)
             try:
-                faces.append(_aligned(pixels, tracker.update(Pyramid(pixels))))
+                take.add(time, Pyramid(pixels))
             except LostFace as error:
-                raise ValueError(
-                    f"at {time:.2f} s {error}; cut the clip to the expression"
-                ) from None
-            times.append(time)
-    return measure_expression(np.array(times), tracker.meshes(), np.array(faces), volume)
+                cause = f"at {time:.2f} s {error}; cut the clip to the expression"
+                raise ValueError(cause) from None
+    return measure_expression(*take.measurements(), volume)
 
 
 def expression_from_landmarks(times: ArrayLike, points: ArrayLike) -> Expression:

@@ -1,24 +1,49 @@
-"""The rows of `faceage dynamics`."""
+"""The rows of `faceage dynamics`: one for each smile, and on request one for each frame."""
 
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from faceage_core.dynamics.expression import Expression
+import numpy as np
+
+from faceage_core.dynamics.face_model import PATCHES
 from faceage_core.dynamics.measures import feature_names
 from faceage_core.dynamics.phases import Phases
+from faceage_core.dynamics.scan import Stretch, scan_recording
+from faceage_core.dynamics.sources import on_all_cores
+
+SIGNAL_COLUMNS = (
+    *("path", "track", "time", "phase", "smile", "lips"),
+    *(f"{patch}_{side}" for patch in PATCHES for side in ("left", "right")),
+)
 
 
-def column_names(kind: str) -> list[str]:
+def smile_columns(kind: str) -> list[str]:
     spans = [f"{phase}_{end}" for phase in Phases._fields for end in ("start", "end")]
-    return ["path", "status", "age", *spans, *feature_names(kind)]
+    return ["path", "status", "age", *spans, *feature_names(kind), "track"]
 
 
-def expression_row(expression: Expression | ValueError, kind: str, model: Any) -> dict[str, Any]:
-    """Return the cells of an expression, or of why a clip gave none. `model` may add an age."""
-    if isinstance(expression, ValueError):
-        return {"status": f"error: {expression}"}
-    if expression.phases is None:
-        return {"status": "no expression"}
-    row: dict[str, Any] = {"status": "ok", **expression.features(kind)}
+def scan_each(
+    paths: Sequence[Path], frame_size: tuple[int, int] | None, volume: bool
+) -> Iterator[Iterator[Stretch | ValueError]]:
+    """Yield each recording's stretches, and after them any error. Several are read on all cores."""
+
+    def scan(path: Path) -> Iterator[Stretch | ValueError]:
+        try:
+            yield from scan_recording(path, frame_size=frame_size, volume=volume)
+        except ValueError as error:
+            yield ValueError(*error.args)
+
+    if len(paths) == 1:
+        return map(scan, paths)
+    return map(iter, on_all_cores(lambda path: list(scan(path)), paths))
+
+
+def smile_row(stretch: Stretch, kind: str, model: Any) -> dict[str, Any]:
+    """Return the cells of a stretch that shows a smile. `model` may add an age."""
+    expression = stretch.expression
+    assert expression.phases
+    row: dict[str, Any] = {"status": "ok", "track": stretch.track, **expression.features(kind)}
     for phase, frames in expression.phases._asdict().items():
         if frames:
             row[f"{phase}_start"] = float(expression.times[frames[0]])
@@ -29,3 +54,15 @@ def expression_row(expression: Expression | ValueError, kind: str, model: Any) -
     except ValueError as error:
         return {"status": f"error: {error}"}
     return row
+
+
+def signal_rows(path: Path, stretch: Stretch) -> Iterator[list[Any]]:
+    """Yield the cells of `SIGNAL_COLUMNS` for each frame."""
+    expression = stretch.expression
+    phases = np.full(len(expression.times), "", object)
+    for name, frames in zip(Phases._fields, expression.phases or (), strict=False):
+        phases[frames] = name
+    areas = expression.deformation.reshape(-1, len(phases))
+    values = np.vstack([stretch.smile, expression.lips, areas]).T.tolist()
+    for time, phase, own in zip(expression.times.tolist(), phases, values, strict=True):
+        yield [str(path), stretch.track, time, phase, *own]

@@ -22,10 +22,10 @@ _STEP, _PIXELS = 10, 7  # between grid points, in the common frame and in the dr
 _GRID = np.stack(np.meshgrid(np.arange(-110, 111, _STEP), np.arange(-80, 191, _STEP)), axis=-1)
 _WINDOW = (11, 11)
 _POSE = 6  # unknowns: three turns, the scale and two shifts
-_NOISE, _LEAST_ERROR = 3.0, 0.5  # of grey levels in the drawing, and of a motion in its pixels
+_NOISE, _LEAST_ERROR = 1.5, 1.0  # of grey levels in the drawing, and of a motion in its pixels
 _MEMORY = 0.03  # what the step from the last frame counts for, beside the first frame's evidence
 _DEPTH_DOUBT = 0.002  # turns whose mean square, in radians, is below this tell little of depth
-_LIP_DOUBT = 3  # changes of the mouth's width that are no smile yet
+_LIP_DOUBT = 0.5  # changes of the mouth's width that are no smile yet
 _MOST_TURN = 35  # degrees; beyond it the far side is a guess
 _LOST = 0.35  # correlation between two drawings
 
@@ -35,10 +35,12 @@ class LostFace(ValueError):
 
 
 class SurfaceTracker:
-    """Starts from the thesis's 17 landmarks, (17, 3) in the first frame's pixels."""
+    """Starts from the (468, 3) mesh in the first frame's pixels, or from the thesis's 17 points."""
 
     def __init__(self, frame: Pyramid, landmarks: NDArray[Any]) -> None:
-        placed = warped_face(FIDUCIALS, landmarks.astype(float))
+        placed = landmarks.astype(float)
+        if len(placed) == len(FIDUCIALS):
+            placed = warped_face(FIDUCIALS, placed)
         self._rest = normalise_pose(placed)
         self._camera = best_turn(self._rest, placed)  # from the common frame to pixels
         self._shift = (placed - self._rest @ self._camera).mean(axis=0)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from faceage_core._base.threads import run
 from faceage_core.faces.align import Box
-from faceage_core.faces.squares import Points, Pyramid, as_complex
+from faceage_core.faces.squares import EYES_APART, Points, Pyramid, Square, as_complex
 from faceage_core.io.images import Pixels
 from faceage_core.nets.graph import Net
 
@@ -26,6 +26,7 @@ _TILE = (768, 768)
 _MARGIN = 64  # of a tile, where its neighbour answers
 _NANOSECONDS_A_PIXEL = 20
 _LEAST_SCORE = 0.05  # below it, nearly every cell of the net would be a face
+_LEAST_SPREAD, _LEAST_TURNED = 0.85, 0.4  # of the anchors, beside what the box implies
 _SAME_FACE = 0.5  # of the smaller box's area
 
 
@@ -33,6 +34,29 @@ class Detection(NamedTuple):
     score: float
     box: Box
     anchors: Points  # the eyes, the nose tip and the lip corners
+
+    @property
+    def square(self) -> Square:
+        """Frame the face as it is turned, one eye distance wide.
+
+        A net that doubts which way is up pulls the anchors together. The box then gives the place
+        and the size, and the landmark net finds the turn.
+        """
+        by_anchors, upright = Square.around(self.anchors, 1), self.upright_square
+        spread = abs(by_anchors.side / upright.side)
+        if spread > _LEAST_SPREAD:
+            return by_anchors
+        return (
+            upright if spread < _LEAST_TURNED else Square(upright.centre, by_anchors.side / spread)
+        )
+
+    @property
+    def upright_square(self) -> Square:
+        """Frame the face by its box alone, as if it stood upright."""
+        x, y, width, height = self.box
+        return Square(
+            complex(x + width / 2, y + height / 2), complex(EYES_APART * max(width, height))
+        )
 
 
 class _Candidates(NamedTuple):

@@ -31,12 +31,16 @@ class Framing(NamedTuple):
 
 TEXTURE_FRAMING = Framing(FACE_SHAPE)  # of the texture models that `faceage train` makes
 VIEW_FRAMING = Framing((112, 112), LANDMARK_VIEW)  # of the pose and trait models
-HEAD_FRAMING = Framing((184, 184), 3.8)  # what a net sees, with a margin for random shifts
+_HEAD_VIEW = 3.8  # what a net sees, with a margin for random shifts
+HEAD_FRAMING = Framing((184, 184), _HEAD_VIEW)
 
 
-def narrowed(faces: Pixels, wide: Framing, narrow: Framing) -> Pixels:
-    """Cut RGB faces that are in one framing out again in another."""
-    assert wide.view
-    assert narrow.view
-    square = Square.filling(wide.shape[0]).times(narrow.view / wide.view)
-    return np.array([Pyramid(face).cut(square, narrow.shape[0]) for face in faces])
+def head_view(framing: Framing) -> Square:
+    """Return where a net's view lies within a crop in `HEAD_FRAMING`."""
+    assert framing.view
+    return Square.filling(HEAD_FRAMING.shape[0]).times(framing.view / _HEAD_VIEW)
+
+
+def narrowed(heads: Pixels, framing: Framing) -> Pixels:
+    """Cut crops in `HEAD_FRAMING` down to a net's view."""
+    return np.array([Pyramid(head).cut(head_view(framing), framing.shape[0]) for head in heads])

@@ -1,5 +1,6 @@
 """Where the faces in a photo are: detected, or where the user says."""
 
+import cmath
 import math
 import os
 from abc import ABC, abstractmethod
@@ -22,7 +23,8 @@ from faceage_core.models import DETECTOR, LANDMARKS, MIN_SCORE, MIN_SIZE
 DetectorSource = str | os.PathLike[str] | Detector | None
 
 _LANDMARK_SCORE = 0.5  # below it, the landmark net's points mean nothing
-_EYES_APART = 0.4  # in the sides of a square as large as a detector's box
+_MOST_TRUSTED_TURN = math.radians(45)
+_BOX_EYES = 0.4  # the eye distance, in the sides of a square as large as a user's box
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,9 +83,14 @@ class Finder(Locator):
 
     def confirm(self, photo: Pyramid, detection: Detection) -> Located | None:
         """Return the detected face, if the landmark net sees one there too."""
-        near = Square.around(detection.anchors, 1)
-        face = face_near(photo, near, lambda _: detection.box, detection.score)
-        return face if face and (face.score or 0) >= self._min_score else None
+        squares = [detection.square]
+        if abs(cmath.phase(squares[0].side)) > _MOST_TRUSTED_TURN:
+            squares.append(detection.upright_square)  # a small face's hat can pass for its chin
+        for square in squares:
+            face = face_near(photo, square, lambda _: detection.box, detection.score)
+            if face and (face.score or 0) >= self._min_score:
+                return face
+        return None
 
 
 class Aligned(Locator):
@@ -134,7 +141,7 @@ class GivenBoxes(Locator):
             raise ValueError(f"the box {box} lies outside the {photo.width} x {photo.height} image")
         x, y, width, height = box
         centre = complex(x + width / 2, y + height / 2)
-        square = Square(centre, complex(_EYES_APART * math.sqrt(width * height)))
+        square = Square(centre, complex(_BOX_EYES * math.sqrt(width * height)))
         face = _with_landmarks(Located(box, square, square.frontal_eyes()), photo)
         if face.landmarks is None:
             return face

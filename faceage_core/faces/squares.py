@@ -14,8 +14,9 @@ from faceage_core.io.images import Pixels
 
 Points = NDArray[np.complexfloating[Any, Any]]
 
-# In eye distances. The age net sees no more than UTKFace's and FairFace's tight crops show.
-AGE_VIEW, LANDMARK_VIEW = 2.6, 3.6
+LANDMARK_VIEW = 3.6  # eye distances
+
+EYES_APART = 0.36  # in the heights of a detector's box
 
 _MOUTH_DROP = 1.1  # from the eyes to the mouth, in eye distances
 _CENTRE = 0.45  # of the way from the eyes to the mouth
@@ -71,6 +72,10 @@ class Square(NamedTuple):
 
     def from_photo(self, points: Points) -> Points:
         return (points - self.centre) / self.side
+
+    def to_cut(self, points: Points, size: int) -> Points:
+        """Return where the photo's points lie when the square is cut out `size` pixels wide."""
+        return np.asarray((self.from_photo(points) + 0.5 + 0.5j) * size - 0.5 - 0.5j)
 
 
 class Pyramid:

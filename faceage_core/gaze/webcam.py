@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from faceage_core.faces.tracking import follow_face
 from faceage_core.gaze.corners import CornerMatcher
 from faceage_core.gaze.eyes import EYE_FEATURES, eye_features, measure_eyes
 from faceage_core.gaze.initial import EyeManifold, EyeTemplates
@@ -19,6 +18,7 @@ from faceage_core.io.images import Pixels
 from faceage_core.io.schedules import Schedule, read_schedule
 from faceage_core.io.tables import make_table, number_column, row_error, text_column
 from faceage_core.io.video import BrokenVideo, read_frames
+from faceage_core.tracking.follow import follow_face
 
 # Yields the frames while showing progress under a description.
 FrameProgress = Callable[[Iterable[Any], str], Iterable[Any]]

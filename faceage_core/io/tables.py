@@ -7,7 +7,8 @@ message can say where the fault is. pandas is loaded only when a table is read.
 import csv
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -234,10 +235,23 @@ def write_table(path: AnyPath, names: Iterable[str], rows: Iterable[Iterable[Any
     rows : iterable of iterables
         NaN is written as a blank, and text that looks like a formula gets `'` in front.
     """
-    with written_whole(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    with table_writer(path, names) as write:
+        for row in rows:
+            write(row)
+
+
+@contextmanager
+def table_writer(
+    path: AnyPath, names: Iterable[str]
+) -> Iterator[Callable[[Iterable[Any]], object]]:
+    """Like `write_table`, but give a function that takes the rows one by one."""
+    with (
+        written_whole(path) as partial,
+        partial.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(map(_cell, names))
-        writer.writerows(map(_cell, row) for row in rows)
+        yield lambda row: writer.writerow(map(_cell, row))
 
 
 def _cell(value: Any) -> Any:

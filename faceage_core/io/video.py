@@ -114,7 +114,8 @@ def video_writer(
         nonlocal encoder
         if encoder is None:
             partial = stack.enter_context(written_whole(path))
-            encoder = stack.enter_context(closing(_Encoder(partial, *pixels.shape[:2], comment)))
+            height, width = pixels.shape[:2]
+            encoder = stack.enter_context(closing(_Encoder(partial, height, width, comment)))
         encoder.add(time, pixels)
 
     with ExitStack() as stack:

@@ -8,4 +8,4 @@ MEAN_FACE = Path(__file__).with_name("mean_face.npy")
 AGE_MODELS = {name: Path(__file__).with_name(f"{name}.faceage") for name in ("net", "texture")}
 
 MIN_SIZE = 24  # pixels; the smallest faces that are looked for by default
-MIN_SCORE = 0.6  # of the faces that are reported by default
+MIN_SCORE = 0.65  # of the faces that are reported by default

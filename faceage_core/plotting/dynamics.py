@@ -17,10 +17,10 @@ def plot_expression(expression: Expression) -> Figure:
     )
     lips, *panels = figure.subplots(2, 4, sharex=True).ravel()
     lips.plot(times, expression.lips, color="black")
-    lips.set_title("Lip corners")
+    lips.set(title="Lip corners", ylabel="From the mouth's middle (mouth widths)")
     for axes, name, sides in zip(panels, PATCHES, expression.deformation, strict=True):
         axes.plot(times, sides.T, label=["Left in the image", "Right"])
-        axes.set_title(name.replace("_", " ").capitalize())
+        axes.set(title=name.replace("_", " ").capitalize(), ylabel="Area (1 at rest)")
         axes.set_ylim(min(sides.min(), 0.97) - 0.01, max(sides.max(), 1.03) + 0.01)
     panels[0].legend(frameon=False, fontsize=8)
     for axes in figure.axes:
@@ -33,5 +33,6 @@ def plot_expression(expression: Expression) -> Figure:
         axes.spines[["top", "right"]].set_visible(False)
     if phases:
         lips.legend(frameon=False, fontsize=8)
-    figure.supxlabel("Seconds")
+    for axes in figure.axes[-4:]:
+        axes.set_xlabel("Time (seconds)")
     return figure

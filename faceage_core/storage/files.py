@@ -3,6 +3,7 @@
 import os
 import zipfile
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,12 @@ def read_model(source: AnyPath) -> Any:
         return rebuild_pipeline(header, arrays)
     except Exception as error:  # a file can make any step fail in any way
         raise ValueError(f"{path} does not describe a model: {error!r}") from error
+
+
+@cache
+def shipped(name: str) -> Any:
+    """Return a shipped model as `read_model` does, read once and shared by all."""
+    return read_model(name)
 
 
 def model_path(source: AnyPath) -> AnyPath:

@@ -46,13 +46,40 @@ def recolour(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     return np.asarray(cv2.LUT(pixels, curve.round().astype(np.uint8)))
 
 
+def dim(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """Take away most of the light, more so on one side."""
+    gains = log_uniform(rng, 0.22, 0.75) * np.exp(rng.normal(0, 0.3, (2, 2)))
+    light = cv2.resize(np.minimum(255 * gains, 255).astype(np.uint8), pixels.shape[1::-1])
+    return np.asarray(cv2.multiply(pixels, cv2.merge([light] * 3), scale=1 / 255))
+
+
+def vary(pixels: Pixels, rng: np.random.Generator, most_shrink: float) -> Pixels:
+    """Change the colours, sometimes the light, and the quality."""
+    pixels = recolour(pixels, rng)
+    if rng.random() < 0.12:
+        pixels = dim(pixels, rng)
+    return degrade(pixels, rng, most_shrink)
+
+
+def crop_tightly(pixels: Pixels, rng: np.random.Generator, most: float) -> Pixels:
+    """Repeat the edge over up to this share of each side, as if the photo ended there."""
+    top, bottom, left, right = (rng.uniform(0.3, 1, 4) * most * len(pixels)).astype(int).tolist()
+    inner = pixels[top : len(pixels) - bottom, left : len(pixels) - right]
+    border = cv2.BORDER_REPLICATE if rng.random() < 0.8 else cv2.BORDER_CONSTANT
+    return np.asarray(cv2.copyMakeBorder(inner, top, bottom, left, right, border))
+
+
 def degrade(pixels: Pixels, rng: np.random.Generator, most_shrink: float) -> Pixels:
-    """At random: lose resolution or focus, or sharpen; add grain; compress."""
+    """At random: lose resolution, shake, lose focus, or sharpen; add grain; compress."""
     size, kind = pixels.shape[1::-1], rng.random()
     result: cv2.typing.MatLike = pixels
     if kind < 0.25:
         scale = 1 / log_uniform(rng, 1.2, most_shrink)
         result = cv2.resize(result, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    elif kind < 0.31:
+        result = cv2.blur(
+            result, rng.permutation([1, 2 * int(rng.uniform(1, most_shrink + 1)) + 1]).tolist()
+        )
     elif kind < 0.4:
         result = cv2.GaussianBlur(result, (0, 0), log_uniform(rng, 0.5, most_shrink / 2))
     elif kind < 0.5:

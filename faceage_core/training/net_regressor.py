@@ -16,7 +16,7 @@ from faceage_core.datasets.faces import heads_of_aligned
 from faceage_core.faces.framing import HEAD_FRAMING, TEXTURE_FRAMING, Framing, narrowed
 from faceage_core.io.images import Pixels
 from faceage_core.learners.roles import FirstStep
-from faceage_core.storage.files import read_model
+from faceage_core.storage.files import shipped
 
 
 class NetRegressor(FirstStep, RegressorMixin, BaseEstimator):
@@ -110,7 +110,7 @@ class NetRegressor(FirstStep, RegressorMixin, BaseEstimator):
         check_consistent_length(*examples)
         epochs = whole_number("epochs", self.epochs, 1, 100_000)
         seed = check_random_state(self.random_state).randint(2**31)
-        self.net_ = fine_tune(read_model("net"), examples, epochs, seed, progress)
+        self.net_ = fine_tune(shipped("net"), examples, epochs, seed, progress)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
@@ -126,7 +126,7 @@ class NetRegressor(FirstStep, RegressorMixin, BaseEstimator):
         ndarray of shape (N,)
         """
         net = self.fitted_net()
-        return net.estimate(narrowed(self._heads(X), HEAD_FRAMING, net.framing)).ages
+        return net.estimate(narrowed(self._heads(X), net.framing)).ages
 
     def _heads(self, X: ArrayLike) -> Pixels:
         faces = np.asarray(X)

@@ -10,7 +10,7 @@ from PIL import ImageFilter
 
 from faceage_core import analyze
 from faceage_core.age import save_model
-from faceage_core.age.net import AGES, _quantiles
+from faceage_core.age.net import AGES, age_quantiles
 from faceage_core.storage.container import write_model_file
 from faceage_core.storage.files import read_model
 
@@ -20,7 +20,7 @@ SAVED = Path(__file__).with_name("saved")
 @pytest.fixture(scope="module")
 def faces(photo):
     boxes = [(150 + step, 110, 370, 330 + step) for step in range(9)]
-    return np.array([photo.resize((128, 128), box=box) for box in boxes])
+    return np.array([photo.resize((160, 160), box=box) for box in boxes])
 
 
 def answers(model, faces):
@@ -31,7 +31,7 @@ def answers(model, faces):
 def test_quantiles_match_sampling():
     rng = np.random.default_rng(0)
     scores = rng.normal(0, 1, (3, len(AGES))) - ((AGES - [[1], [40], [99]]) / 9) ** 2
-    for row, found in zip(scores, _quantiles(scores, (0.05, 0.5, 0.95)).T, strict=True):
+    for row, found in zip(scores, age_quantiles(scores, (0.05, 0.5, 0.95)).T, strict=True):
         draws = rng.choice(AGES, 400_000, p=np.exp(row) / np.exp(row).sum())
         draws = draws + rng.uniform(-0.5, 0.5, len(draws))
         assert_allclose(found, np.quantile(draws, (0.05, 0.5, 0.95)), atol=0.15)
@@ -68,7 +68,9 @@ def test_a_face_gets_the_same_answer_in_any_company(faces):
     assert_allclose(answers(read_model("net"), faces[5:6]), together[:, 5:6], atol=1e-3)
 
 
-def test_a_released_net_file_gives_what_it_did(faces):
+def test_a_released_net_file_gives_what_it_did(photo):
+    boxes = [(150, 110, 370, 330), (151, 110, 370, 331)]
+    faces = np.array([photo.resize((128, 128), box=box) for box in boxes])
     expected = json.loads((SAVED / "net-answers.json").read_text())
     assert_allclose(answers(read_model(SAVED / "v2-small.net"), faces[:2]), expected, atol=0.05)
 
@@ -83,6 +85,11 @@ def test_a_net_with_wrong_parts_is_refused(change, tmp_path):
     write_model_file(tmp_path / "m", header, arrays | change)
     with pytest.raises(ValueError, match="does not describe a model"):
         read_model(tmp_path / "m")
+
+
+def test_a_net_from_an_earlier_release_leaves_the_new_columns_empty(photo):
+    (face,) = analyze(photo, model=SAVED / "v2-small.net")
+    assert (face.gender is None, face.smile, face.expression) == (False, None, None)
 
 
 def test_a_released_net_with_every_head_and_its_own_view_gives_what_it_did(photo):

@@ -171,3 +171,18 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(folder):
     with open("table.csv", "wb") as file:
         file.truncate(LARGEST_TABLE + 1)
     assert "a table may have" in capped("train table.csv -o m")
+
+
+def test_a_damaged_record_of_a_run_is_refused_or_gives_the_whole_table(faceage):
+    line = "analyze in/e.png in/=a.png --model texture -o out.csv --resume"
+    faceage(line)
+    whole, record, statuses = (
+        Path("out.csv").read_bytes(),
+        Path(".out.csv.resume").read_bytes(),
+        set(),
+    )
+    for at in range(0, len(record), 9):
+        Path(".out.csv.resume").write_bytes(record[:at] + (b"7" + record[at + 1 :]) * (at % 2))
+        statuses.add(faceage(line)[0])
+        assert Path("out.csv").read_bytes() == whole
+    assert statuses == {0, 1}

@@ -9,6 +9,7 @@ import smiles
 from faceage_core import dynamics
 from faceage_core.age import TwoLevelRegressor, load_model, save_model
 from faceage_core.dynamics.face_model import generic_face
+from faceage_core.dynamics.scan import scan_frames
 from faceage_core.faces.mesh import SIXTY_EIGHT
 from faceage_core.features import LBPFeatures
 from faceage_core.features.dynamics import DynamicFeatures
@@ -69,6 +70,35 @@ def test_head_motion_alone_is_no_expression(actor, faceage, folder):
     assert (folder / "still_dynamics.png").stat().st_size > 10_000
 
 
+def test_a_recording_gives_a_row_for_each_smile_and_one_smile_gives_its_clips(clip, faceage):
+    with video_writer("one.mp4") as write_one, video_writer("two.mp4") as write_two:
+        for time, frame in zip(clip.times, clip.frames, strict=True):
+            write_one(time, frame)
+        for number, frame in enumerate([*clip.frames, *clip.frames[::-1]]):
+            write_two(number / 30, frame)
+    assert faceage("dynamics one.mp4 two.mp4 -o out.csv --signals frames.csv")[0] == 0
+    only, first, second = rows_of("out.csv")
+    expected = dynamics.read_expression("one.mp4").features()
+    assert {name: float(only[name]) for name in expected} == pytest.approx(expected, rel=1e-5)
+    starts = [float(row["onset_start"]) * 30 for row in (first, second)]
+    assert starts == pytest.approx([CORNERS[0], 2 * len(TIMES) - 1 - CORNERS[3]], abs=2.5)
+    frames = rows_of("frames.csv")
+    assert len(frames) == 3 * len(TIMES)
+    assert min(float(row["smile"]) for row in frames if row["phase"] == "apex") > float(
+        frames[0]["smile"]
+    )
+
+
+def test_a_cut_between_two_still_faces_is_no_smile(actor):
+    frames = actor.play(np.repeat([0, 1], 12), head=0)
+    assert not any(each.expression.phases for each in scan_frames(zip(*frames[:2], strict=True)))
+
+
+def test_speech_and_disgust_are_no_smiles(data):
+    stretches = list(dynamics.scan_recording(data / "clips/1001_DFA_DIS_XX.flv"))
+    assert [each.expression.phases for each in stretches] == [None]
+
+
 def test_a_face_that_goes_or_never_comes_is_named(clip):
     blank = np.random.default_rng(0).integers(0, 256, clip.frames[0].shape, np.uint8)
     with pytest.raises(ValueError, match=r"at 0\.10 s the face is hidden"):
@@ -83,10 +113,15 @@ def test_other_programs_landmarks_give_the_same_smile(clip, faceage):
     save_track("openface.csv", np.dstack([sparse[..., :2] + 7, sparse]), letters="xyXYZ")
     status, output, _ = faceage("dynamics mediapipe.csv openface.csv -o out.csv")
     assert (status, "width and height" in output) == (1, True)
-    assert faceage("dynamics mediapipe.csv openface.csv -o out.csv --frame-size 640 360")[0] == 0
+    assert (
+        faceage("dynamics mediapipe.csv openface.csv -o out.csv --overwrite --frame-size 640 360")[
+            0
+        ]
+        == 0
+    )
     dense, few = rows_of("out.csv")
     truth = dynamics.expression_from_landmarks(clip.times, clip.vertices).features()
-    assert len(dense) == 9 + 735
+    assert len(dense) == 9 + 735 + 1
     for row, tolerance in [(dense, 1e-3), (few, 0.08)]:
         assert float(row["onset_end"]) == pytest.approx(CORNERS[1] / 30, abs=0.04)
         assert float(row[key := "apex.mouth.mean_amplitude"]) == pytest.approx(

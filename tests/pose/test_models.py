@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from faceage_core.faces.locate import view_landmarks
 from faceage_core.io.video import video_writer
 from faceage_core.pose import PixelVote, PoseCodebook, PoseTraits, angle_evidence
 
@@ -27,7 +28,10 @@ def views():
 
 
 @pytest.mark.parametrize("density", ["gaussian", "cauchy", "kernel"])
-def test_the_places_of_codewords_give_the_yaw(views, density):
+def test_the_places_of_codewords_give_the_yaw(views, density, photo, monkeypatch):
+    # The landmark net may say anything of a picture that is no face.
+    frontal = view_landmarks(np.asarray(photo.resize((112, 112), box=(110, 75, 410, 375))))
+    monkeypatch.setattr("faceage_core.pose.codebook.view_landmarks", lambda view: frontal)
     X, yaws, _ = views
     model = PoseCodebook(20, (-60, 0, 60), density, 0).fit(X[:60], yaws[:60])
     assert abs(model.predict(X[60:]) - yaws[60:]).max() < 20

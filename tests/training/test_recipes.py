@@ -12,6 +12,7 @@ from skimage import data as samples
 pytest.importorskip("torch", reason="needs the train extra")
 
 import onnx
+import torch
 
 from faceage_core import analyze, models
 from faceage_core.faces import mesh
@@ -20,15 +21,15 @@ from faceage_core.faces.landmarks import Landmarker
 from faceage_core.faces.locate import shipped_landmarker
 from faceage_core.faces.squares import Pyramid, Square
 from faceage_core.storage.files import read_model
-from faceage_core.training.recipes import runs
+from faceage_core.training.recipes import age_teacher, runs
+from faceage_core.training.recipes.calibration import held_out_faces, with_intervals
 from faceage_core.training.recipes.detector import cell_targets
-from faceage_core.training.recipes.intervals import with_intervals
 from faceage_core.training.recipes.labelling import TaughtFace, TaughtPhoto
-from faceage_core.training.recipes.landmarks import LandmarkLessons
-from faceage_core.training.recipes.mosaics import Mosaics
-from faceage_core.training.recipes.sets import Photo, without_copies
+from faceage_core.training.recipes.landmarks import LandmarkLoss
+from faceage_core.training.recipes.mosaics import Mosaics, Style
+from faceage_core.training.recipes.sets import AGE_SETS, FREE_SETS, Photo, without_copies
 
-PORTRAITS = ("utkface", "all-age-faces", "fairface", "pointing04", "london")
+SETS = sorted({*AGE_SETS, *FREE_SETS})
 
 
 @pytest.fixture(scope="module")
@@ -40,16 +41,19 @@ def taught(photo, tmp_path_factory):
     anchors = face.landmarks[list(mesh.ANCHORS), :2]
     faces = [TaughtFace(1, complex(face.x, face.y) + size / 2, size, anchors, True, face.landmarks)]
     photos = [TaughtPhoto(Photo("osie", folder / "empty.jpg"), [])]
-    for index in range(60):
-        photo.save(path := folder / f"{index}.jpg")
-        for name in (*PORTRAITS, "scenes", "street", "osie")[: 8 if index < 2 else 3]:
-            pose = (0, 0) if name in PORTRAITS[3:] else (np.nan, np.nan)
-            photos.append(TaughtPhoto(Photo(name, path, (70 + index % 9,) * 2, 1, pose), faces))
+    for index in range(12):
+        for name in SETS:
+            photo.save(path := folder / f"{name}{index}.jpg")
+            is_posed = name in ("london", "pointing04")
+            labels = {"pose": (0, 0), "subject": str(index % 4)} if is_posed else {}
+            labels |= {"smile": 0, "expression": "neutral"}
+            photos.append(TaughtPhoto(Photo(name, path, (70 + index % 9,) * 2, 1, **labels), faces))
     return photos
 
 
-def test_the_detectors_targets_are_what_the_shipped_detector_gives(taught):
-    detector, mosaics, errors = Detector(models.DETECTOR), Mosaics(taught), []
+def test_the_detectors_targets_are_what_the_shipped_detector_gives(taught, monkeypatch):
+    monkeypatch.setattr(Mosaics, "_paste_scenery", lambda *_: None)
+    detector, mosaics, errors = Detector(models.DETECTOR), Mosaics(taught, [], Style()), []
     for seed in range(12):
         pixels, faces, _, _ = mosaics.draw(np.random.default_rng(seed))
         outputs = detector._net(pixels[None, ..., ::-1])
@@ -64,35 +68,59 @@ def test_the_detectors_targets_are_what_the_shipped_detector_gives(taught):
 
 
 def test_the_landmarks_targets_are_what_the_shipped_net_gives(taught):
-    lessons, rng = LandmarkLessons(taught, []), np.random.default_rng(0)
-    pixels, points, axes = zip(*(lessons.face(rng) for _ in range(30)), strict=True)
+    loss, rng = LandmarkLoss(taught, []), np.random.default_rng(0)
+    pixels, points, axes, _ = zip(*(loss.face(rng) for _ in range(30)), strict=True)
     outputs = shipped_landmarker()._net(np.array(pixels))
     assert np.median(abs(outputs["points"] - points), axis=(0, 1)).max() < 0.01
     assert np.median(abs(outputs["axes"] - axes), axis=0).max() < 0.15
 
 
 def test_each_recipe_writes_a_model_that_loads(taught, photo, monkeypatch):
-    square = Square(260 + 220j, 300)
-    monkeypatch.setattr(runs, "start_from_imagenet", lambda net, size: None)  # it downloads
-    monkeypatch.setattr(runs, "without_animals", lambda own: (own, [(own[0].photo, square)]))
-    monkeypatch.setattr(runs, "detector_mistakes", lambda *_: [(taught[0].photo, square)])
-    monkeypatch.setattr(
-        LandmarkLessons, "sample_meshes", lambda _: np.random.default_rng(0).random((130, 478, 3))
+    def embeddings(portraits, work):
+        return rng.normal(size=(len(portraits), 3, 768)).astype(np.float16)
+
+    rng, square = np.random.default_rng(0), Square(260 + 220j, 300)
+    decoys = [(taught[0].photo, square)]
+    monkeypatch.setattr(runs, "start_from_imagenet", lambda net: None)  # it downloads
+    monkeypatch.setattr(runs, "embeddings", embeddings)  # and so does this
+    monkeypatch.setattr(runs, "without_animals", lambda own: (own, decoys))
+    monkeypatch.setattr(runs, "detector_mistakes", lambda *_: decoys)
+    monkeypatch.setattr(TaughtFace, "ear", lambda _: square)
+    monkeypatch.setattr(LandmarkLoss, "sample_meshes", lambda _: rng.random((130, 478, 3)))
+    monkeypatch.setattr(age_teacher, "_STEPS", 2)
+    monkeypatch.setattr(age_teacher, "_EMBEDDING", 8)
+    detector, landmarks, net = (
+        make(taught, Path(), steps=2)
+        for make in (runs.make_detector, runs.make_landmarks, runs.make_age_net)
     )
-    for make in runs.make_detector, runs.make_landmarks, runs.make_age_net:
-        make(taught, Path(f"{make.__name__}.pt"), Path(make.__name__), steps=2)
     pyramid = Pyramid(np.asarray(photo))
-    assert Detector("make_detector")(pyramid, 200, min_score=0.001)
-    assert np.isfinite(Landmarker("make_landmarks")(pyramid, square).points).all()
-    assert 0 < analyze(photo, model="make_age_net")[0].age < 100
+    assert Detector(detector)(pyramid, 200, min_score=0.99) == []
+    assert np.isfinite(Landmarker(landmarks)(pyramid, square).points).all()
+    (face,) = analyze(photo, model=net)
+    assert (0 < face.age < 100, 0 < face.smile < 1) == (True, True)
+
+
+def test_only_sets_that_allow_any_use_teach_the_detector_and_the_landmarks(taught):
+    names = {each.photo.set for each in runs._free_to_learn(taught)}
+    assert names == {
+        *("fairface", "fairface-heads", "fairface-small", "london", "pointing04"),
+        *("osie", "scenes", "street"),
+    }
+
+
+def test_a_vague_label_keeps_the_age_within_its_bin():
+    likelihood = torch.tensor(age_teacher._age_likelihood(Photo("fairface", Path(), (30, 39))))
+    too_young = -(((torch.arange(101) - 25) / 6) ** 2)
+    (ages,) = age_teacher.sharpened(likelihood[None], too_young[None])
+    assert 27 < ages @ torch.arange(101.0).double() < 32
 
 
 def test_intervals_widen_until_they_hold_the_ages(photo_path):
-    (face,) = analyze(photo_path)
-    age = face.age_low - 10
+    age = analyze(photo_path)[0].age_low - 10
+    faces, _ = held_out_faces([Photo("appa-real", photo_path)] * 20)
     plain = replace(read_model("net"), widening=np.zeros(6))
-    model = with_intervals(plain, [Photo("utkface", photo_path, (age, age))] * 20)
-    assert analyze(photo_path, model=model)[0].age_low <= age + 0.1
+    model = with_intervals(plain, faces, np.full(len(faces), age))
+    assert np.mean(model.estimate(faces).lows <= age + 0.1) >= 0.85
 
 
 def test_a_detector_with_a_fixed_input_like_opencvs_yunet(photo):

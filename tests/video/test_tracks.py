@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from skimage.data import astronaut, coffee
 
 from faceage_core import VideoAnalyzer, analyze, analyze_video
 from faceage_core.io.video import read_frames, video_writer
+from faceage_core.tracking.follow import follow_face
 
 
 @pytest.fixture(scope="module")
@@ -40,14 +42,71 @@ def test_a_face_keeps_its_track_behind_something_and_is_filled_in(head):
     assert track.age == pytest.approx(analyze(frames[0])[0].age, abs=4)
 
 
-def test_a_long_absence_or_another_look_starts_a_new_track(head):
+@pytest.fixture(scope="module")
+def stranger():
+    return np.asarray(Image.fromarray(astronaut()).resize((96, 112), box=(150, 25, 300, 200)))
+
+
+def test_a_long_absence_starts_a_new_track(head):
     assert len(play([scene((head, 50))] * 3 + [scene()] * 25 + [scene((head, 50))] * 3)[1]) == 2
-    other = (255 * (head[..., ::-1] / 255) ** 0.5).astype(np.uint8)
-    assert len(play([scene((head, 50))] * 4 + [scene((other, 50))] * 4)[1]) == 2
 
 
-def test_two_faces_that_pass_each_other_keep_their_tracks(head):
-    frames = [scene((head, 20 + 7 * at), (head[:, ::-1], 284 - 7 * at)) for at in range(38)]
+@pytest.mark.parametrize("gap", [0, 5])
+def test_someone_else_in_the_same_place_gets_a_track_and_an_age_of_their_own(head, stranger, gap):
+    first, second = scene((head, 50)), scene((stranger, 50))
+    faces, tracks = play([first] * 4 + [scene()] * gap + [second] * 4 + [first] * 4)
+    assert [[face.track for face in own] for own in faces] == [[0]] * 4 + [[]] * gap + [[1]] * 4 + [
+        [0]
+    ] * 4
+    alone = [analyze(frame)[0].age for frame in (first, second)]
+    assert [track.age for track in tracks] == pytest.approx(alone, abs=3)
+
+
+def test_a_slow_fade_to_someone_else_splits_the_track(head, stranger):
+    shares = np.clip(np.linspace(-0.3, 1.6, 60), 0, 1)
+    faces, _ = play([scene((cv2.addWeighted(head, 1 - at, stranger, at, 0), 50)) for at in shares])
+    assert faces[0][0].track != faces[-1][0].track
+
+
+def test_light_colour_and_frame_size_change_no_track(head):
+    frame = scene((head, 50))
+    changed = [(frame * (0.45, 0.4, 0.3)).astype(np.uint8), cv2.resize(frame, None, fx=1.6, fy=1.6)]
+    _, (track,) = play([each for each in (frame, *changed) for _ in range(3)])
+    assert track.frames == 9
+
+
+def test_nobody_is_filled_in_across_a_cut(head):
+    elsewhere = cv2.resize(coffee(), (400, 160))
+    faces, _ = play([scene((head, 50))] * 3 + [elsewhere] * 4 + [scene((head, 50))] * 3)
+    assert list(map(len, faces)) == [1] * 3 + [0] * 4 + [1] * 3
+
+
+def test_one_person_is_followed_and_never_the_poster(head, stranger):
+    poster = (stranger, 300)
+    frames = (
+        [scene((head, 150), poster)] * 3 + [scene(poster)] * 30 + [scene((head, 150), poster)] * 8
+    )
+    found = [
+        landmarks
+        for _, _, landmarks in follow_face((at / 10, each) for at, each in enumerate(frames))
+    ]
+    assert found[3:33] == [None] * 30
+    assert all(150 < each.points[:, 0].mean() < 246 for each in (*found[:3], found[-1]))
+
+
+def test_a_live_age_glides_when_a_clear_view_comes(head):
+    analyzer, blurred = VideoAnalyzer(), cv2.GaussianBlur(head, (0, 0), 2)
+    frames = [scene((blurred, 50))] * 4 + [scene((head, 50))] * 20
+    ages = [
+        face.age
+        for at, frame in enumerate(frames)
+        for face in analyzer.feed(frame, at / 30)[0].faces
+    ]
+    assert 0 < abs(np.diff(ages)).max() < 0.14
+
+
+def test_two_faces_that_pass_each_other_keep_their_tracks(head, stranger):
+    frames = [scene((head, 20 + 7 * at), (stranger, 284 - 7 * at)) for at in range(38)]
     faces, tracks = play(frames, rate=25)
     assert len(tracks) == 2
     assert (faces[0][0].x < faces[0][1].x) != (faces[-1][0].x < faces[-1][1].x)
@@ -139,4 +198,4 @@ def test_real_clips_give_one_steady_track_a_person(data):
         for face in (face for result in analyze_video(path, delay=0) for face in result.faces):
             ages.setdefault(face.track, []).append(face.age)
         assert len(ages) == 1 + ("walking" in path.name or "-and-" in path.name), path
-        assert max(abs(np.diff(each[30:])).max(initial=0) for each in ages.values()) < 0.5, path
+        assert max(abs(np.diff(each)).max() for each in ages.values()) < 0.5, path

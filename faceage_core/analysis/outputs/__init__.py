@@ -2,6 +2,7 @@
 
 from faceage_core.analysis.outputs.age import Age
 from faceage_core.analysis.outputs.base import FaceOutput
+from faceage_core.analysis.outputs.expression import Expression, EyesOpen, Smile
 from faceage_core.analysis.outputs.gender import Gender
 from faceage_core.analysis.outputs.pose import Pose
 from faceage_core.analysis.outputs.traits import SecondLabel, Trait
@@ -11,6 +12,9 @@ OUTPUTS: list[type[FaceOutput]] = [
     Age,
     Gender,
     Pose,
+    Smile,
+    Expression,
+    EyesOpen,
     SecondLabel,
     Trait,
 ]

@@ -8,11 +8,20 @@ import numpy as np
 from faceage_core.age.net import NetModel
 from faceage_core.analysis.face import Face
 from faceage_core.analysis.models import Model, Models
-from faceage_core.analysis.outputs.base import Column, FaceBatch, FaceOutput
+from faceage_core.analysis.outputs.base import (
+    Column,
+    FaceBatch,
+    FaceOutput,
+    Fusion,
+    MeanFusion,
+    Values,
+)
 from faceage_core.faces.framing import Framing
 
 if TYPE_CHECKING:
     from faceage_core.io.labels import Label
+
+_FASTEST_CHANGE = 4.0  # years a second
 
 
 class Age(FaceOutput):
@@ -39,6 +48,9 @@ class Age(FaceOutput):
         estimates = batch.run(self._model.estimator.estimate, self.framing)
         return np.column_stack([estimates.ages, estimates.lows, estimates.highs])
 
+    def fusion(self) -> Fusion:
+        return _SteadyFusion(self.report)
+
     def score(self, face: Face, label: "Label") -> dict[str, float]:
         measures = {"mae": abs(face.age - label.age), "bias": face.age - label.age}
         if self._has_interval:
@@ -53,3 +65,18 @@ class Age(FaceOutput):
         if is_brief or face.age_low is None:
             return f"{face.age:.0f}"
         return f"{face.age:.0f} ({math.floor(face.age_low)}-{math.ceil(face.age_high)})"
+
+
+class _SteadyFusion(MeanFusion):
+    """A first clear frame can move the mean by years. The frames' age then glides there."""
+
+    _shown: tuple[float, Any] | None = None  # the last frame's time, and its age with its interval
+
+    def at(self, time: float) -> Values:
+        ages = self.mean()
+        if self._shown:
+            last_time, last_ages = self._shown
+            step, most = ages - last_ages, _FASTEST_CHANGE * (time - last_time)
+            ages = last_ages + step * most / max(np.abs(step).max(), most)
+        self._shown = time, ages
+        return self._report(ages)

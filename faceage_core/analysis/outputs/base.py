@@ -138,7 +138,10 @@ class MeanFusion(Fusion):
         return self.summary()
 
     def summary(self) -> Values:
-        return self._report(self._total / self._weight)
+        return self._report(self.mean())
+
+    def mean(self) -> Any:
+        return self._total / self._weight
 
 
 class MomentFusion(MeanFusion):

@@ -1,29 +1,21 @@
-"""The layers that our nets share, and MobileNetV3 (Howard et al. 2019)."""
+"""The layers that our nets share, and the MobileNet that most are built on."""
 
 import copy
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-Size: TypeAlias = Literal["small", "large"]
 
-# A block a row: kernel, expanded channels, output channels, squeezed channels, stride.
-_BLOCKS = {
-    "small": [
-        *[(3, 16, 16, 8, 2), (3, 72, 24, 0, 2), (3, 88, 24, 0, 1), (5, 96, 40, 24, 2)],
-        *[(5, 240, 40, 64, 1), (5, 240, 40, 64, 1), (5, 120, 48, 32, 1), (5, 144, 48, 40, 1)],
-        *[(5, 288, 96, 72, 2), (5, 576, 96, 144, 1), (5, 576, 96, 144, 1)],
-    ],
-    "large": [
-        *[(3, 16, 16, 0, 1), (3, 64, 24, 0, 2), (3, 72, 24, 0, 1), (5, 72, 40, 24, 2)],
-        *[(5, 120, 40, 32, 1), (5, 120, 40, 32, 1), (3, 240, 80, 0, 2), (3, 200, 80, 0, 1)],
-        *[(3, 184, 80, 0, 1), (3, 184, 80, 0, 1), (3, 480, 112, 120, 1), (3, 672, 112, 168, 1)],
-        *[(5, 672, 160, 168, 2), (5, 960, 160, 240, 1), (5, 960, 160, 240, 1)],
-    ],
-}
-_RELU_BLOCKS = {"small": 3, "large": 6}  # later ones use hard swish
+class _Float32Conv(nn.Conv2d):
+    """Stays out of mixed precision, in which PyTorch finds some gradients ten times as slowly."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not torch.is_autocast_enabled("cpu"):
+            return super().forward(input)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(input.float()).bfloat16()
 
 
 class Conv(nn.Sequential):
@@ -38,7 +30,9 @@ class Conv(nn.Sequential):
         groups: int = 1,
         activation: Callable[[], nn.Module] = nn.ReLU,
     ) -> None:
-        conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+        is_slow_in_16_bits = groups > 1 and (kernel > 3 or stride > 1)
+        kind = _Float32Conv if is_slow_in_16_bits else nn.Conv2d
+        conv = kind(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
         super().__init__(conv, nn.BatchNorm2d(outputs), activation())
 
 
@@ -48,37 +42,46 @@ class Residual(nn.Sequential):
         return input + result
 
 
-class _Excite(nn.Module):
-    def __init__(self, channels: int, squeezed: int) -> None:
-        super().__init__()
-        self.gate = nn.Sequential(
-            nn.AdaptiveAvgPool2d(1),
-            nn.Conv2d(channels, squeezed, 1),
-            nn.ReLU(),
-            nn.Conv2d(squeezed, channels, 1),
-            nn.Hardsigmoid(),
-        )
-
-    def forward(self, maps: Tensor) -> Tensor:
-        gate: Tensor = self.gate(maps)
-        return maps * gate
+class _Block(NamedTuple):
+    first_kernel: int  # of the depthwise convolution before the expansion; 0 for none
+    expanded: int
+    middle_kernel: int  # of the one after it
+    outputs: int
+    stride: int = 1
 
 
 class MobileNet(nn.Sequential):
-    """From RGB in 0..255 to the last block's maps, 32 times smaller."""
+    """From RGB in 0..255 to `channels` maps that are 32 times smaller.
 
-    def __init__(self, size: Size) -> None:
-        super().__init__(Conv(3, 16, 3, 2, activation=nn.Hardswish))
-        self.channels = 16
-        for index, (kernel, wide, outputs, squeezed, stride) in enumerate(_BLOCKS[size]):
-            activation = nn.ReLU if index < _RELU_BLOCKS[size] else nn.Hardswish
-            layers = [
-                *([Conv(self.channels, wide, activation=activation)] if index else []),
-                Conv(wide, wide, kernel, stride, wide, activation),
-                *([_Excite(wide, squeezed)] if squeezed else []),
-                Conv(wide, outputs, activation=nn.Identity),
-            ]
-            keeps_shape = stride == 1 and outputs == self.channels
+    This is MobileNetV4-Conv-Small (Qin et al. 2024), which a CPU runs near its peak speed.
+    """
+
+    _BLOCKS = (
+        _Block(5, 192, 5, 96, stride=2),
+        *[_Block(0, 192, 3, 96)] * 4,
+        _Block(3, 384, 0, 96),
+        _Block(3, 576, 3, 128, stride=2),
+        _Block(5, 512, 5, 128),
+        _Block(0, 512, 5, 128),
+        _Block(0, 384, 5, 128),
+        *[_Block(0, 512, 3, 128)] * 2,
+    )
+
+    def __init__(self) -> None:
+        super().__init__(
+            Conv(3, 32, 3, 2), Conv(32, 32, 3, 2), Conv(32, 32), Conv(32, 96, 3, 2), Conv(96, 64)
+        )
+        self.channels = 64
+        for first_kernel, expanded, middle_kernel, outputs, stride in self._BLOCKS:
+            inputs = self.channels
+            layers: list[nn.Module] = []
+            if first_kernel:
+                layers.append(Conv(inputs, inputs, first_kernel, 1, inputs, nn.Identity))
+            layers.append(Conv(inputs, expanded))
+            if middle_kernel:
+                layers.append(Conv(expanded, expanded, middle_kernel, stride, expanded))
+            layers.append(Conv(expanded, outputs, activation=nn.Identity))
+            keeps_shape = stride == 1 and outputs == inputs
             self.append(Residual(*layers) if keeps_shape else nn.Sequential(*layers))
             self.channels = outputs
 

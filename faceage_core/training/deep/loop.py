@@ -20,9 +20,10 @@ def as_batch(pictures: list[Pixels]) -> Tensor:
     return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2).float()
 
 
-def fast_precision() -> torch.autocast:
+def fast_precision(wanted: bool = True) -> torch.autocast:
     """Compute in bfloat16 if the processor can, which doubles the speed of dense convolutions."""
-    return torch.autocast("cpu", enabled=bool(torch.cpu.get_capabilities().get("avx512_bf16")))
+    is_able = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast("cpu", enabled=wanted and is_able)
 
 
 def training_steps(

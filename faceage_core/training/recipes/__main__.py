@@ -4,15 +4,14 @@ from pathlib import Path
 
 import click
 
-from faceage_core import models
 from faceage_core.training.recipes import runs
 from faceage_core.training.recipes.labelling import label_faces
 from faceage_core.training.recipes.sets import training_photos
 
 _RECIPES = {
-    "detector": (runs.make_detector, models.DETECTOR),
-    "landmarks": (runs.make_landmarks, models.LANDMARKS),
-    "net": (runs.make_age_net, models.AGE_MODELS["net"]),
+    "detector": runs.make_detector,
+    "landmarks": runs.make_landmarks,
+    "net": runs.make_age_net,
 }
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
@@ -24,10 +23,8 @@ _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=
 @click.option("--work", type=Path, required=True, help="For labels, checkpoints and the model.")
 def rebuild(name: str, sets: Path, data: Path, work: Path) -> None:
     """Train a shipped net and write it to the work folder. A second run resumes the first."""
-    make, shipped = _RECIPES[name]
     taught = label_faces(training_photos(sets, data), work)
-    make(taught, work / f"{name}.pt", work / shipped.name)
-    print(f"Wrote {work / shipped.name}")
+    print(f"Wrote {_RECIPES[name](taught, work)}")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from faceage_core.faces.squares import LANDMARK_VIEW, Square, as_complex
+from faceage_core.faces.squares import LANDMARK_VIEW, Square
 from faceage_core.training.recipes.labelling import TaughtFace, TaughtPhoto
 from faceage_core.training.recipes.sets import Photo
 
@@ -25,7 +25,7 @@ def without_animals(
         for photo, faces in taught
     ]
     animals = [
-        (photo, Square.around(as_complex(face.anchors), LANDMARK_VIEW))
+        (photo, face.square(LANDMARK_VIEW))
         for photo, faces in taught
         for face in faces
         if _is_animal(photo, face)

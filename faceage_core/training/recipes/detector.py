@@ -12,7 +12,6 @@ from faceage_core.faces.detect import STRIDES
 from faceage_core.faces.squares import as_pairs
 from faceage_core.training.deep.loop import as_batch, fast_precision
 from faceage_core.training.recipes.detector_net import FIELDS
-from faceage_core.training.recipes.labelling import TaughtPhoto
 from faceage_core.training.recipes.mosaics import LARGEST, SIDE, SMALLEST, Mosaics, Placed
 
 _BATCH = 24
@@ -27,10 +26,14 @@ _LEAST, _MOST = np.array([_HEIGHTS[stride] for stride in _CELL_STRIDES]).T
 
 
 def cell_targets(faces: Sequence[Placed]) -> NDArray[np.float32]:
-    """Return (cells, FIELDS) in YuNet's coding. The first is 1, 0, or -1 if not scored."""
+    """Return (cells, FIELDS) in YuNet's coding. The first is 1, 0, or -1 if not scored.
+
+    Points that nobody marked are NaN.
+    """
     targets = np.zeros((len(_CELLS), FIELDS), np.float32)
     for face in faces:
-        height, distances = face.size.imag, np.abs(_CELLS - face.centre)
+        height = max(face.size.real, face.size.imag)  # also of a face that lies on its side
+        distances = np.abs(_CELLS - face.centre)
         if height > 1.8 * LARGEST:
             continue
         near = distances < np.maximum(0.4 * height, _CELL_STRIDES)
@@ -41,16 +44,16 @@ def cell_targets(faces: Sequence[Placed]) -> NDArray[np.float32]:
             strides = _CELL_STRIDES[own, None]
             offsets = (np.append(face.centre, face.anchors) - _CELLS[own, None]) / strides
             pairs = as_pairs(offsets).reshape(len(own), 12)
-            sizes = np.log(np.array([face.size.real, height]) / strides)
+            sizes = np.log(np.array([face.size.real, face.size.imag]) / strides)
             targets[own] = np.hstack([np.ones_like(strides), pairs[:, :2], sizes, pairs[:, 2:]])
     return targets
 
 
-class DetectorLessons:
-    def __init__(self, taught: Sequence[TaughtPhoto]) -> None:
-        self.mosaics = Mosaics(taught)
+class DetectorLoss:
+    def __init__(self, mosaics: Mosaics) -> None:
+        self.mosaics = mosaics
 
-    def loss(self, net: nn.Module, rng: np.random.Generator, done: float) -> Tensor:
+    def __call__(self, net: nn.Module, rng: np.random.Generator, done: float) -> Tensor:
         pictures, faces, photos, squares = zip(
             *(self.mosaics.draw(rng) for _ in range(_BATCH)), strict=True
         )
@@ -69,7 +72,8 @@ class DetectorLessons:
             logits, is_face.float(), reduction="none"
         )
         focal = entropy * (chances - is_face.float()).abs() * (labels >= 0)
-        errors = (outputs[is_face] - targets[is_face]).abs()
-        heights = targets[is_face][:, 4:5].exp()
-        places = (errors[:, 1:3] / heights).sum() * 4 + (errors[:, 5:] / heights).sum() * 1.5
+        wanted = targets[is_face]
+        errors = (outputs[is_face] - wanted.nan_to_num()).abs() * wanted.isfinite()
+        heights = wanted[:, 3:5].amax(dim=1, keepdim=True).exp()
+        places = (errors[:, 1:3] / heights).sum() * 4 + (errors[:, 5:] / heights).sum()
         return (2 * focal.sum() + places + errors[:, 3:5].sum() * 1.5) / max(int(is_face.sum()), 1)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from faceage_core.faces.mesh import ANCHORS
+from faceage_core.faces.squares import EYES_APART, Square, as_complex
 from faceage_core.training.recipes import teachers
 from faceage_core.training.recipes.sets import Photo
 
@@ -30,6 +31,26 @@ class TaughtFace:
     sure: bool = False
     mesh: NDArray[np.float32] | None = None  # MediaPipe's (478, 3)
 
+    @property
+    def has_anchors(self) -> bool:
+        return bool(np.isfinite(self.anchors[0, 0]))
+
+    def square(self, view: float) -> Square:
+        """Frame the face upright, `view` eye distances wide."""
+        if not self.has_anchors:
+            return Square(self.centre, complex(view * EYES_APART * self.size.imag))
+        return Square.around(as_complex(self.anchors), view)
+
+    def ear(self) -> Square | None:
+        """Frame the ear of a head that is turned far enough to show it apart from the face."""
+        frame = self.square(1)
+        turn = frame.from_photo(as_complex(self.anchors))[2].real
+        if not abs(turn) > 0.36:
+            return None
+        return Square(
+            frame.centre - frame.side * complex(1.75 * np.sign(turn), 0.1), 1.9 * frame.side
+        )
+
 
 class TaughtPhoto(NamedTuple):
     photo: Photo
@@ -41,7 +62,7 @@ class TaughtPhoto(NamedTuple):
 
 
 def label_faces(photos: Sequence[Photo], work: Path) -> list[TaughtPhoto]:
-    """Find the faces in each photo. In a portrait, only the largest is sure."""
+    """Find the faces in each photo. In a portrait, only the most prominent is sure."""
     taught = [TaughtPhoto(photo, []) for photo in photos]
     for part, rows in enumerate(teachers.ask("yunet", [_view(p) for p in photos], work)):
         for row in rows:
@@ -54,10 +75,21 @@ def label_faces(photos: Sequence[Photo], work: Path) -> list[TaughtPhoto]:
                 face.sure = face.score >= _SURE
             _add_authors_boxes(photo, faces)
         elif faces:
-            max(faces, key=lambda face: face.score * face.size.real * face.size.imag).sure = True
+            _main_face(photo, faces).sure = True
         faces[:] = [face for face in faces if face.sure or face.score >= _POSSIBLE]
     _add_meshes(taught, work)
     return [each for each in taught if _is_usable(each)]
+
+
+def _main_face(photo: Photo, faces: list[TaughtFace]) -> TaughtFace:
+    """Choose the face that a portrait's labels describe: a clear, large one in the middle."""
+    width, height = _size(photo)
+
+    def prominence(face: TaughtFace) -> float:
+        offset = abs(face.centre - complex(width, height) / 2) / max(width, height)
+        return face.score**2 * face.size.imag * (1 - offset)
+
+    return max(faces, key=prominence)
 
 
 def _is_usable(taught: TaughtPhoto) -> bool:
@@ -68,7 +100,7 @@ def _is_usable(taught: TaughtPhoto) -> bool:
 
 
 def _add_authors_boxes(photo: Photo, faces: list[TaughtFace]) -> None:
-    """Confirm the faces that a set's authors marked, and add as unsure those that YuNet missed."""
+    """Confirm the faces that a set's authors marked, and add those that YuNet missed."""
     photo_size = _size(photo) if photo.boxes else ()
     for box in photo.boxes:
         centre, size = (complex(*np.multiply(pair, photo_size)) for pair in (box[:2], box[2:]))
@@ -76,7 +108,9 @@ def _add_authors_boxes(photo: Photo, faces: list[TaughtFace]) -> None:
         for face in same:
             face.sure |= face.score >= _POSSIBLE and 0.6 < face.size.imag / size.imag < 1.5
         if not any(face.sure for face in same):
-            faces.append(TaughtFace(_POSSIBLE, centre, size, np.zeros((5, 2), np.float32)))
+            unknown = np.full((5, 2), np.nan, np.float32)
+            is_whole = 0.6 < size.real / size.imag < 1.25  # other boxes hold a sliver of a face
+            faces.append(TaughtFace(_POSSIBLE, centre, size, unknown, sure=is_whole))
 
 
 def _view(photo: Photo) -> tuple[str, int, int]:
@@ -95,7 +129,11 @@ def _add_meshes(taught: Sequence[TaughtPhoto], work: Path) -> None:
     large, jobs = [], []
     for photo, faces in taught:
         for face in faces:
-            if face.sure and face.size.imag >= _SMALLEST_FOR_A_MESH:
+            if (
+                face.sure
+                and face.has_anchors
+                and (face.size.imag >= _SMALLEST_FOR_A_MESH or photo.set == "fer")
+            ):
                 side = 1.8 * max(face.size.real, face.size.imag)
                 large.append(face)
                 jobs.append(

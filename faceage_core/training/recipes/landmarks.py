@@ -1,5 +1,6 @@
 """The landmark net, and how it learns."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -15,21 +16,22 @@ from faceage_core.faces import mesh
 from faceage_core.faces.angles import head_axes
 from faceage_core.faces.detect import Detector
 from faceage_core.faces.landmarks import SIDE
-from faceage_core.faces.squares import LANDMARK_VIEW, Square, as_complex, as_pairs
+from faceage_core.faces.squares import LANDMARK_VIEW, Points, Square, as_complex, as_pairs
 from faceage_core.io.images import Pixels
 from faceage_core.training import augment
 from faceage_core.training.deep.layers import MobileNet
-from faceage_core.training.deep.loop import as_batch
+from faceage_core.training.deep.loop import as_batch, fast_precision
+from faceage_core.training.occluders import cover_face
 from faceage_core.training.recipes.heads import MIRROR, MeanHead
 from faceage_core.training.recipes.labelling import TaughtFace, TaughtPhoto
-from faceage_core.training.recipes.mosaics import pyramid, random_square
+from faceage_core.training.recipes.scenery import pyramid, random_square
 from faceage_core.training.recipes.sets import Photo
 
-_BATCH, _NON_FACES = 64, 10
+_BATCH, _NON_FACES, _TURNED = 64, 10, 4  # the last are faces at any angle
 _MODES = 128
 _SHARES = {
-    **{"fairface": 0.42, "utkface": 0.17, "all-age-faces": 0.14, "pointing04": 0.13},
-    **{"london": 0.05, "scenes": 0.04, "street": 0.03, "osie": 0.02},
+    **{"fairface": 0.62, "fairface-heads": 0.07, "fairface-small": 0.03, "pointing04": 0.1},
+    **{"london": 0.06, "scenes": 0.07, "street": 0.03, "osie": 0.02},
 }
 _NOMINAL_PITCH = 0.6  # Pointing'04's people nodded about this share of their label
 
@@ -39,24 +41,24 @@ _WEIGHTS[[*mesh.FIDUCIALS, *mesh.ANCHORS]] *= 6
 
 
 class LandmarkNet(nn.Module):
-    """From RGB squares to points in the square's coordinates, head axes, and a face's log-odds.
+    """From RGB squares to points and head axes in the square's coordinates, a face's log-odds,
+    and the direction from its eyes to its mouth. Only the last two hold for a face on its side.
 
     The points are a mix of the main modes in which the given meshes vary.
     """
 
     def __init__(self, meshes: NDArray[Any]) -> None:
         super().__init__()
-        self.maps = MobileNet("small")
+        self.maps = MobileNet()
         self.features = nn.Sequential(
             nn.Flatten(),
             nn.Linear(self.maps.channels * math.ceil(SIDE / 32) ** 2, 256),
             nn.Hardswish(),
         )
-        self.mix, self.axes, self.face = (
-            nn.Linear(256, _MODES),
-            nn.Linear(256, 6),
-            nn.Linear(256, 1),
-        )
+        self.mix = nn.Linear(256, _MODES)
+        self.axes = nn.Linear(256, 6)
+        self.face = nn.Linear(256, 1)
+        self.down = nn.Linear(256, 2)
         nn.init.zeros_(self.mix.weight)
         rows = torch.tensor(meshes).flatten(1).float()
         _, sizes, modes = torch.linalg.svd(rows - rows.mean(dim=0), full_matrices=False)
@@ -66,29 +68,33 @@ class LandmarkNet(nn.Module):
             nn.Buffer(modes[:_MODES] * 0.3 * spreads**0.7),
         )
 
-    def forward(self, squares: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        features = self.features(self.maps(squares))
+    def forward(self, squares: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        with fast_precision(self.training):
+            maps = self.maps(squares)
+        features = self.features(maps.float())
         points = self.mix(features) @ self.modes + self.mean
         return (
             points.view(-1, mesh.POINTS, 3),
             self.axes(features).view(-1, 2, 3),
             self.face(features),
+            self.down(features),
         )
 
 
-class Lesson(NamedTuple):
+class Sample(NamedTuple):
     """A face as the net sees it. What is unknown is NaN."""
 
     pixels: Pixels
     points: NDArray[Any]
     axes: NDArray[Any]
+    down: complex
 
 
-class LandmarkLessons:
+class LandmarkLoss:
     def __init__(
-        self, taught: Sequence[TaughtPhoto], mistakes: Sequence[tuple[Photo, Square]]
+        self, taught: Sequence[TaughtPhoto], decoys: Sequence[tuple[Photo, Square]]
     ) -> None:
-        """`mistakes` are squares where the detector saw a face that is not there."""
+        """`decoys` are squares that a detector may take for faces."""
         self.head = MeanHead(taught)
         self.faces = [
             [
@@ -96,35 +102,40 @@ class LandmarkLessons:
                 for e in taught
                 if e.photo.set == name
                 for face in e.sure_faces
-                if face.size.imag > 20
+                if face.size.imag > 16
             ]
             for name in _SHARES
         ]
         self.scenes = [each for each in taught if each.photo.is_scene]
-        self.mistakes = list(mistakes)
+        self.decoys = decoys
 
     def sample_meshes(self) -> NDArray[Any]:
         rng = np.random.default_rng(0)
         points = np.array([self.face(rng).points for _ in range(6000)])
         return np.asarray(points[np.isfinite(points).all(axis=(1, 2))])
 
-    def loss(self, net: nn.Module, rng: np.random.Generator) -> Tensor:
-        faces = [self.face(rng) for _ in range(_BATCH - _NON_FACES)]
+    def __call__(self, net: nn.Module, rng: np.random.Generator) -> Tensor:
+        upright = [self.face(rng) for _ in range(_BATCH - _NON_FACES - _TURNED)]
+        faces = upright + [self.face(rng, rng.uniform(-180, 180)) for _ in range(_TURNED)]
         pictures = [face.pixels for face in faces] + [self.non_face(rng) for _ in range(_NON_FACES)]
-        points, axes, logits = net(as_batch(pictures))
+        points, axes, logits, downs = net(as_batch(pictures))
         is_face = (torch.arange(_BATCH) < len(faces)).float()
         return (
-            40 * _error(points, [face.points for face in faces], _WEIGHTS / _WEIGHTS.mean())
-            + 4 * _error(axes, [face.axes for face in faces], np.array([[1], [0.5]]))
+            40 * _error(points, [face.points for face in upright], _WEIGHTS / _WEIGHTS.mean())
+            + 4 * _error(axes, [face.axes for face in upright], np.array([[1], [0.5]]))
+            + 2 * _error(downs, [as_pairs(np.array(face.down)) for face in faces], np.ones(2))
             + functional.binary_cross_entropy_with_logits(logits[:, 0], is_face)
         )
 
-    def face(self, rng: np.random.Generator) -> Lesson:
+    def face(self, rng: np.random.Generator, degrees: float = 0) -> Sample:
+        """Draw a face, in a square that is turned by about this angle from upright."""
         faces = self.faces[rng.choice(len(self.faces), p=[*_SHARES.values()])]
         photo, face = faces[rng.integers(len(faces))]
-        doubt = rng.choice([0.6, 1, 1.8])
-        square = Square.around(as_complex(face.anchors), LANDMARK_VIEW)
-        square = augment.jitter(square, rng, 0.035 * doubt, 0.08 * doubt, 8 * doubt)
+        doubt = rng.choice([0.5, 1, 1.8])
+        upright = face.square(LANDMARK_VIEW)
+        square = augment.jitter(upright, rng, 0.035 * doubt, 0.08 * doubt, 8 * doubt)
+        square = square._replace(side=square.side * cmath.exp(1j * math.radians(degrees)))
+        down = 1j * cmath.exp(1j * cmath.phase(upright.side / square.side))
 
         points = np.full((mesh.POINTS, 3), np.nan)
         points[list(mesh.ANCHORS), :2] = face.anchors
@@ -135,17 +146,18 @@ class LandmarkLessons:
         axes = head_axes(self._angles(photo, face))
         axes[:, :2] = as_pairs(as_complex(axes) * abs(square.side) / square.side)
 
-        pixels = _view(photo, square, rng)
+        if not face.has_anchors:
+            down = complex(math.nan, math.nan)
+        pixels = _view(photo, square, rng, as_complex(face.anchors) if face.has_anchors else None)
         if rng.random() < 0.5:
-            return Lesson(pixels, points, axes)
-        return Lesson(
-            pixels[:, ::-1], points[self.head.twins] * MIRROR, axes * MIRROR * [[1], [-1]]
-        )
+            return Sample(pixels, points, axes, down)
+        points, axes = points[self.head.twins] * MIRROR, axes * MIRROR * [[1], [-1]]
+        return Sample(pixels[:, ::-1], points, axes, -down.conjugate())
 
     def non_face(self, rng: np.random.Generator) -> Pixels:
         kind = rng.random()
         if kind < 0.55:
-            photo, square = self.mistakes[rng.integers(len(self.mistakes))]
+            photo, square = self.decoys[int(rng.integers(len(self.decoys)))]
             square = augment.jitter(square, rng, 0.04, 0.1, 10)
         elif kind < 0.65:  # a small part of a face
             faces = self.faces[rng.integers(len(self.faces))]
@@ -157,6 +169,8 @@ class LandmarkLessons:
                 square = random_square(photo, rng, 0.04, 0.7)
                 if not holds_a_face(square, others):
                     break
+        if rng.random() < 0.15:
+            square = square._replace(side=square.side * 1j ** int(rng.integers(4)))
         return _view(photo, square, rng)[:, :: rng.choice([1, -1])]
 
     def _angles(self, photo: Photo, face: TaughtFace) -> NDArray[np.float64]:
@@ -193,12 +207,19 @@ def holds_a_face(square: Square, faces: Sequence[TaughtFace]) -> bool:
     )
 
 
-def _view(photo: Photo, square: Square, rng: np.random.Generator) -> Pixels:
+def _view(
+    photo: Photo, square: Square, rng: np.random.Generator, anchors: Points | None = None
+) -> Pixels:
     border = cv2.BORDER_REPLICATE if rng.random() < 0.75 else cv2.BORDER_CONSTANT
     pixels = pyramid(photo).cut(square, SIDE, border)
-    if rng.random() < 0.2:
+    choice = rng.random()
+    if choice < 0.1:
         pixels = augment.occlude(pixels, rng)
-    return augment.degrade(augment.recolour(pixels, rng), rng, most_shrink=4.5)
+    elif choice < 0.28 and anchors is not None:
+        cover_face(pixels, square.to_cut(anchors, SIDE), rng)
+    if rng.random() < 0.1:
+        pixels = augment.crop_tightly(pixels, rng, most=0.2)
+    return augment.vary(pixels, rng, most_shrink=4.5)
 
 
 def _error(outputs: Tensor, targets: list[NDArray[Any]], weights: NDArray[Any]) -> Tensor:

@@ -1,7 +1,5 @@
 """The detector's training pictures: a view of a scene, with portraits pasted in."""
 
-import cmath
-import math
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -10,22 +8,32 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from faceage_core.faces.squares import Points, Pyramid, Square, as_complex
-from faceage_core.io.images import Pixels, read_rgb
+from faceage_core.faces.squares import Points, Square, as_complex
+from faceage_core.io.images import Pixels
 from faceage_core.training import augment
+from faceage_core.training.occluders import cover_face, put_on_hat
 from faceage_core.training.recipes.labelling import TaughtFace, TaughtPhoto
+from faceage_core.training.recipes.scenery import ears, pyramid, random_square, random_turn
 from faceage_core.training.recipes.sets import Photo
 
 SIDE = 192
 SMALLEST, LARGEST = 12, 150  # faces' heights
+_MIDDLE = (SIDE - 1) * (0.5 + 0.5j)
 # How often a portrait comes from each set. Those that show the whole head count for more.
 _PORTRAIT_SHARES = {
-    "fairface": 0.42,
-    "utkface": 0.16,
-    "all-age-faces": 0.2,
-    "pointing04": 0.15,
-    "london": 0.07,
+    "fairface": 0.6,
+    "fairface-heads": 0.12,
+    "fairface-small": 0.09,
+    "pointing04": 0.11,
+    "london": 0.08,
 }
+_COVERED = 0.22  # the share of faces that get a mask, sunglasses or a hand
+
+
+class Style(NamedTuple):
+    turned: float = 0.2  # the share of pictures that lie on their side or upside down
+    smallest_turned: float = 0  # a smaller face in those is not scored
+    hats: float = 0  # the share of faces that get one
 
 
 class Placed(NamedTuple):
@@ -35,29 +43,21 @@ class Placed(NamedTuple):
     sure: bool
 
 
-def pyramid(photo: Photo) -> Pyramid:
-    return _scene_pyramid(photo) if photo.is_scene else Pyramid(read_rgb(photo.path))
-
-
-@cache
-def _scene_pyramid(photo: Photo) -> Pyramid:
-    return Pyramid(read_rgb(photo.path))
-
-
-def random_square(photo: Photo, rng: np.random.Generator, least: float, most: float) -> Square:
-    """Choose a square anywhere in a photo, with a side between these shares of the photo's."""
-    whole = pyramid(photo)
-    side = min(whole.width, whole.height) * augment.log_uniform(rng, least, most)
-    centre = complex(*rng.uniform(0.05, 0.95, 2) * (whole.width, whole.height))
-    return Square(centre, side * _turn(rng))
-
-
 class Mosaics:
-    def __init__(self, taught: Sequence[TaughtPhoto]) -> None:
+    def __init__(
+        self, taught: Sequence[TaughtPhoto], animals: Sequence[tuple[Photo, Square]], style: Style
+    ) -> None:
+        self.style = style
+        self.decoys = [animals, ears(taught)]
         scenes = [each for each in taught if each.photo.is_scene]
         # OSIE's scenes differ most from each other, so they give the best non-faces.
         self.scenes = scenes + 5 * [each for each in scenes if each.photo.set == "osie"]
-        self.peopled = [each for each in scenes if each.sure_faces]
+        # Face scenes has the crowds, and the small and hidden faces.
+        self.peopled = [
+            each
+            for each in scenes
+            for _ in range(min(len(each.sure_faces), 4) * (1 if each.photo.set == "street" else 2))
+        ]
         self.empty = [each for each in scenes if not each.faces]
         self.portraits = [
             [each for each in taught if each.photo.set == name] for name in _PORTRAIT_SHARES
@@ -72,11 +72,24 @@ class Mosaics:
         faces = [_place(face, square, SIDE) for face in taught.faces]
         if rng.random() < 0.5:
             self._paste_scenery(canvas, faces, rng)
-        for _ in range(rng.choice([0, 2, 4, 7])):
+        for _ in range(rng.choice([0, 2, 4, 8])):
             self._paste_portrait(canvas, faces, rng)
-        canvas = augment.degrade(augment.recolour(canvas, rng), rng, most_shrink=1.6)
+        for face in faces:
+            can_be_covered = face.sure and face.size.imag > 16 and np.isfinite(face.anchors).all()
+            if can_be_covered and abs(face.centre - _MIDDLE) < SIDE:
+                choice = rng.random()
+                if choice < _COVERED:
+                    cover_face(canvas, face.anchors, rng)
+                elif choice > 1 - self.style.hats:
+                    put_on_hat(canvas, face.anchors, rng)
+        canvas = augment.vary(canvas, rng, most_shrink=2)
         if rng.random() < 0.5:
             canvas, faces = canvas[:, ::-1], [_mirrored(face) for face in faces]
+        if rng.random() < self.style.turned:
+            least = self.style.smallest_turned
+            faces = [face._replace(sure=face.sure and face.size.imag >= least) for face in faces]
+            for _ in range(rng.integers(1, 4)):
+                canvas, faces = np.rot90(canvas, -1), [_turned_clockwise(face) for face in faces]
         return canvas, faces, taught, square
 
     def _background(self, rng: np.random.Generator) -> tuple[TaughtPhoto, Square]:
@@ -84,19 +97,23 @@ class Mosaics:
         if kind < 0.15 and self.hard:
             taught, square = self.hard[rng.integers(len(self.hard))]
             return taught, augment.jitter(square, rng, shift=0.12, zoom=0.15, turn=6)
-        if kind < 0.48:
+        if kind < 0.42:
             taught = self.scenes[rng.integers(len(self.scenes))]
             return taught, random_square(taught.photo, rng, 0.15, 1.15)
-        if kind < 0.72:
+        if kind < 0.78:
             taught = self.peopled[rng.integers(len(self.peopled))]
         else:
             taught = self._portrait(rng)
         face = taught.sure_faces[rng.integers(len(taught.sure_faces))]
-        height = augment.log_uniform(rng, SMALLEST, LARGEST)
+        whole = pyramid(taught.photo)
+        filling = face.size.imag * SIDE / max(whole.width, whole.height)  # the photo just fits
+        height = augment.log_uniform(rng, np.clip(0.9 * filling, SMALLEST, 0.6 * LARGEST), LARGEST)
+        if filling < 2 * SMALLEST:  # small faces are the hardest, and need their surroundings
+            height = min(height, augment.log_uniform(rng, SMALLEST, LARGEST))
         if not taught.photo.is_scene and rng.random() < 0.15:  # part of a face is no face
             height = rng.uniform(2, 5) * LARGEST
-        height = min(height, 5 * face.size.imag)
-        side = face.size.imag * SIDE / height * _turn(rng)
+        height = min(height, 4 * face.size.imag)
+        side = face.size.imag * SIDE / height * random_turn(rng)
         shift = complex(*rng.uniform(-0.4, 0.4, 2)) * max(1 - height / 300, height / 400)
         return taught, Square(face.centre + side * shift, side)
 
@@ -109,13 +126,17 @@ class Mosaics:
     ) -> None:
         taught = self._portrait(rng)
         margin = rng.uniform(1.05, 1.3) if taught.photo.is_tight else rng.uniform(1.3, 2)
-        size = round(augment.log_uniform(rng, SMALLEST, 0.6 * LARGEST) * margin)
+        (main,) = taught.sure_faces
+        tallest = min(0.6 * LARGEST, 1.5 * main.size.imag)
+        size = round(augment.log_uniform(rng, SMALLEST, max(tallest, SMALLEST)) * margin)
         if (corner := _free_corner(faces, size, rng)) is None:
             return
-        (main,) = taught.sure_faces
-        square = Square(main.centre, margin * main.size.imag * _turn(rng))
+        square = Square(main.centre, margin * main.size.imag * random_turn(rng))
         square = augment.jitter(square, rng, shift=0.03, zoom=0, turn=0)
-        _blend(canvas, pyramid(taught.photo).cut(square, size), corner, rng)
+        patch = pyramid(taught.photo).cut(square, size)
+        if rng.random() < 0.08:  # against the light
+            patch = augment.dim(patch, rng)
+        _blend(canvas, patch, corner, rng)
         placed = (_place(face, square, size, corner) for face in taught.faces)
         middle = corner + size * (0.5 + 0.5j)
         faces += [face for face in placed if abs(face.centre - middle) < size / 2]
@@ -123,26 +144,21 @@ class Mosaics:
     def _paste_scenery(self, canvas: Pixels, faces: list[Placed], rng: np.random.Generator) -> None:
         """Paste patches with no face, so that a pasted edge says nothing."""
         for _ in range(2):
-            size = round(augment.log_uniform(rng, 1.3 * SMALLEST, 0.6 * LARGEST))
-            if (corner := _free_corner(faces, size, rng)) is not None:
+            size = round(augment.log_uniform(rng, 1.3 * SMALLEST, 0.8 * LARGEST))
+            if (corner := _free_corner(faces, size, rng)) is None:
+                continue
+            if rng.random() < 0.4:
+                decoys = self.decoys[int(rng.random() < 0.65)]
+                photo, square = decoys[int(rng.integers(len(decoys)))]
+                square = augment.jitter(square, rng, shift=0.04, zoom=0.12, turn=10)
+            else:
                 photo = self.empty[rng.integers(len(self.empty))].photo
-                _blend(
-                    canvas,
-                    pyramid(photo).cut(random_square(photo, rng, 0.1, 0.6), size),
-                    corner,
-                    rng,
-                )
-
-
-def _turn(rng: np.random.Generator) -> complex:
-    return cmath.exp(
-        1j * math.radians(rng.normal(0, 8) if rng.random() < 0.75 else rng.uniform(-55, 55))
-    )
+                square = random_square(photo, rng, 0.1, 0.6)
+            _blend(canvas, pyramid(photo).cut(square, size), corner, rng)
 
 
 def _place(face: TaughtFace, square: Square, size: int, corner: complex = 0) -> Placed:
-    points = square.from_photo(np.append(as_complex(face.anchors), face.centre))
-    points = (points + 0.5 + 0.5j) * size - 0.5 - 0.5j + corner
+    points = square.to_cut(np.append(as_complex(face.anchors), face.centre), size) + corner
     return Placed(points[5], face.size * size / abs(square.side), points[:5], face.sure)
 
 
@@ -151,12 +167,20 @@ def _mirrored(face: Placed) -> Placed:
     return face._replace(centre=SIDE - 1 - face.centre.conjugate(), anchors=anchors)
 
 
+def _turned_clockwise(face: Placed) -> Placed:
+    return face._replace(
+        centre=_MIDDLE + 1j * (face.centre - _MIDDLE),
+        size=complex(face.size.imag, face.size.real),
+        anchors=_MIDDLE + 1j * (face.anchors - _MIDDLE),
+    )
+
+
 def _free_corner(faces: list[Placed], size: int, rng: np.random.Generator) -> complex | None:
-    """Find a place for a patch that covers no face."""
+    """Find a place for a patch that covers no more than the edge of a face, as in a crowd."""
     for x, y in rng.integers(SIDE - size + 1, size=(4, 2)).tolist():
         gaps = ((face.centre - complex(x + size / 2, y + size / 2), face.size) for face in faces)
         if all(
-            2 * abs(gap.real) > size + box.real or 2 * abs(gap.imag) > size + box.imag
+            2 * abs(gap.real) > size + 0.3 * box.real or 2 * abs(gap.imag) > size + 0.5 * box.imag
             for gap, box in gaps
         ):
             return complex(x, y)

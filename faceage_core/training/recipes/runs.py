@@ -1,90 +1,133 @@
 """Each shipped net's run, from model-labelled photos to its file."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
-import numpy as np
 import torch
-from torch import Tensor
 
-from faceage_core.age import net as age
+from faceage_core import models
 from faceage_core.age import save_model
 from faceage_core.faces import detect, landmarks
-from faceage_core.faces.locate import shipped_detector
 from faceage_core.storage.container import write_model_file
-from faceage_core.training.age_net import AgeLessons, AgeNet
+from faceage_core.training.age_net import AgeNet
 from faceage_core.training.deep.export import to_net, to_onnx
 from faceage_core.training.deep.loop import training_steps
 from faceage_core.training.recipes import mosaics
-from faceage_core.training.recipes.age import LOG_PRIOR, age_examples
+from faceage_core.training.recipes.age_teacher import TeacherLabels, teacher_labels
 from faceage_core.training.recipes.animals import without_animals
-from faceage_core.training.recipes.detector import DetectorLessons
+from faceage_core.training.recipes.calibration import calibrated_model
+from faceage_core.training.recipes.detector import DetectorLoss
 from faceage_core.training.recipes.detector_net import DetectorNet, YuNetLayout
+from faceage_core.training.recipes.distillation import STAGES, Distillation
+from faceage_core.training.recipes.embeddings import chosen_portraits, embeddings
 from faceage_core.training.recipes.imagenet import start_from_imagenet
-from faceage_core.training.recipes.intervals import with_intervals
 from faceage_core.training.recipes.labelling import TaughtPhoto
-from faceage_core.training.recipes.landmarks import LandmarkLessons, LandmarkNet, detector_mistakes
+from faceage_core.training.recipes.landmarks import LandmarkLoss, LandmarkNet, detector_mistakes
+from faceage_core.training.recipes.scenery import ears
+from faceage_core.training.recipes.sets import AGE_SETS, FREE_SETS
 
 _STEPS_A_LINE = 100
+_FIRST_DETECTOR = "first-detector.onnx"
+# Each stage's file, steps, learning rate and pictures. The second unlearns taking a small face's
+# hat for the chin of a face that is upside down.
+_DETECTOR_STAGES = (
+    (_FIRST_DETECTOR, 20_000, 3e-3, mosaics.Style()),
+    (models.DETECTOR.name, 5_000, 1e-3, mosaics.Style(turned=0.13, smallest_turned=22, hats=0.12)),
+)
 
 
-def make_detector(
-    taught: Sequence[TaughtPhoto], checkpoint: Path, output: Path, steps: int = 18_000
-) -> None:
+def make_detector(taught: Sequence[TaughtPhoto], work: Path, steps: int | None = None) -> Path:
     torch.manual_seed(0)
-    net, lessons = DetectorNet(), DetectorLessons(_learned(taught))
-    _report(
-        training_steps(
+    net = DetectorNet()
+    learned, animals = without_animals(_free_to_learn(taught))
+    for number, (name, own_steps, rate, style) in enumerate(_DETECTOR_STAGES):
+        loss = partial(DetectorLoss(mosaics.Mosaics(learned, animals, style)), net)
+        checkpoint = work / f"detector-{number}.pt"
+        losses = training_steps(
             net,
-            lambda rng, done: lessons.loss(net, rng, done),
-            steps,
-            3e-3,
+            loss,
+            steps or own_steps,
+            rate,
             decay=0.03,
             muon=True,
+            seed=number,
             checkpoint=checkpoint,
         )
-    )
-    sizes = {2: "height", 3: "width"}
-    output.write_bytes(to_onnx(YuNetLayout(net), mosaics.SIDE, detect.OUTPUTS, sizes))
+        _report(losses)
+        sizes = {2: "height", 3: "width"}
+        (work / name).write_bytes(to_onnx(YuNetLayout(net), mosaics.SIDE, detect.OUTPUTS, sizes))
+    return work / name
 
 
-def make_landmarks(
-    taught: Sequence[TaughtPhoto], checkpoint: Path, output: Path, steps: int = 19_000
-) -> None:
+def make_landmarks(taught: Sequence[TaughtPhoto], work: Path, steps: int = 13_000) -> Path:
+    """The detector's run must come first, since this net learns from its early mistakes."""
     torch.manual_seed(0)
-    learned, animals = without_animals(_learned(taught))
-    mistakes = detector_mistakes(learned, shipped_detector())
-    lessons = LandmarkLessons(learned, mistakes + animals * (len(mistakes) // (8 * len(animals))))
-    net = LandmarkNet(lessons.sample_meshes())
-    start_from_imagenet(net.maps, "small")
-    _report(
-        training_steps(
-            net,
-            lambda rng, _: lessons.loss(net, rng),
-            steps,
-            1.5e-3,
-            decay=0.03,
-            muon=True,
-            checkpoint=checkpoint,
-        )
+    learned, animals = without_animals(_free_to_learn(taught))
+    mistakes = detector_mistakes(learned, detect.Detector(work / _FIRST_DETECTOR))
+    decoys = list(mistakes)
+    for others in (animals, ears(learned)):
+        decoys += islice(cycle(others), max(len(mistakes) // 7, len(others)))
+    loss = LandmarkLoss(learned, decoys)
+    net = LandmarkNet(loss.sample_meshes())
+    start_from_imagenet(net.maps)
+    losses = training_steps(
+        net,
+        lambda rng, _: loss(net, rng),
+        steps,
+        1.5e-3,
+        decay=0.03,
+        muon=True,
+        checkpoint=work / "landmarks.pt",
     )
+    _report(losses)
+    output = work / models.LANDMARKS.name
     arrays = to_net(net, landmarks.SIDE, landmarks.OUTPUTS).arrays()
     write_model_file(output, {}, arrays, compress=False)
+    return output
 
 
-def make_age_net(
-    taught: Sequence[TaughtPhoto], checkpoint: Path, output: Path, steps: int = 16_200
-) -> None:
-    def loss(rng: np.random.Generator, done: float) -> Tensor:
-        return lessons.loss(net, rng, batch=64, size=96 if done < 0.55 else 128)
-
+def make_age_net(taught: Sequence[TaughtPhoto], work: Path, steps: int | None = None) -> Path:
+    """The installed detector and landmark net find the faces that calibrate it."""
     torch.manual_seed(0)
-    net, lessons = AgeNet(), AgeLessons(age_examples(_learned(taught)))
-    start_from_imagenet(net, "large")
-    _report(training_steps(net, loss, steps, 1e-3, decay=0.1, checkpoint=checkpoint))
-    model = age.NetModel(to_net(net, 128, ("evidence", "female")), 2.6, LOG_PRIOR)
-    unseen = [photo for photo, _ in taught if photo.held_out or photo.set == "london"]
-    save_model(with_intervals(model, unseen), output)
+    net = AgeNet()
+    start_from_imagenet(net)
+    distillation = Distillation(net, *_taught_by_siglip(taught, work))
+    for number, stage in enumerate(STAGES):
+        distillation.begin(stage)
+        losses = training_steps(
+            distillation,
+            distillation.loss,
+            steps or stage.steps,
+            stage.rate,
+            muon=True,
+            seed=number,
+            checkpoint=work / f"net-{number}.pt",
+        )
+        _report(losses)
+    held_out = [photo for photo, _ in taught if photo.held_out and photo.set in AGE_SETS]
+    output = work / models.AGE_MODELS["net"].name
+    save_model(calibrated_model(net, distillation.log_prior, held_out), output)
+    return output
+
+
+def _taught_by_siglip(
+    taught: Sequence[TaughtPhoto], work: Path
+) -> tuple[list[TaughtPhoto], TeacherLabels]:
+    """Return the portraits to learn from, and their labels."""
+    chosen = chosen_portraits(taught)
+    features = embeddings(chosen, work)[[not each.photo.held_out for each in chosen]]
+    paths = {each.photo.path for each in chosen}
+    others = [
+        each for each in taught if each.photo.set in AGE_SETS and each.photo.path not in paths
+    ]
+    portraits = _learned(chosen + others)
+    return portraits, teacher_labels(portraits, features)
+
+
+def _free_to_learn(taught: Sequence[TaughtPhoto]) -> list[TaughtPhoto]:
+    return [each for each in _learned(taught) if each.photo.set in FREE_SETS]
 
 
 def _learned(taught: Sequence[TaughtPhoto]) -> list[TaughtPhoto]:

@@ -1,7 +1,9 @@
 """The public photos that the shipped nets learn from, with every test photo left out."""
 
 import csv
+import json
 import math
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +16,26 @@ from numpy.typing import NDArray
 ALL_AGE_FACES = "All-Age-Faces-Dataset/All-Age-Faces Dataset"
 _LAST_TRAINING_PERSON = 10  # of Pointing'04
 _SAME_PICTURE = 0.985  # correlation of thumbnails
-_HELD_OUT_PERCENT = {"utkface": 6, "all-age-faces": 10, "fairface": 3, "osie": 10, "street": 5}
+_HELD_OUT_PERCENT = {
+    **{"appa-real": 15, "all-age-faces": 10, "utkface": 6, "fairface": 3, "fairface-small": 3},
+    **{"genki": 10, "fer": 5, "osie": 10, "street": 5, "scenes": 10},
+}
+_OLDEST = 85  # of FairFace's last bin, which has no end
+_FER_FOLDERS = {
+    **{"neutral": "neutral", "happy": "happy", "sad": "sad", "surprise": "surprised"},
+    **{"fear": "afraid", "disgust": "disgusted", "angry": "angry"},
+}
+
+AGE_SETS = (
+    *("appa-real", "all-age-faces", "utkface", "fairface", "fairface-heads"),
+    *("genki", "fer", "london", "pointing04"),
+)
+TRUE_AGE_SETS = ("appa-real", "all-age-faces", "london")  # the others' are guesses from the photo
+# The sets whose terms allow any use. The detector and the landmark net learn from these alone.
+FREE_SETS = (
+    *("fairface", "fairface-heads", "fairface-small", "pointing04", "london"),
+    *("scenes", "street", "osie"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +46,9 @@ class Photo:
     female: float = math.nan
     pose: tuple[float, float] = (math.nan, math.nan)  # yaw and pitch
     boxes: tuple[tuple[float, ...], ...] = ()  # centre and size, as shares of the photo
+    smile: float = math.nan
+    expression: str | None = None
+    subject: str | None = None
 
     @property
     def is_scene(self) -> bool:
@@ -33,24 +57,29 @@ class Photo:
 
     @property
     def is_tight(self) -> bool:
-        return self.set in ("utkface", "fairface")
+        return self.set in ("utkface", "fairface", "fairface-small", "fer")
 
     @property
     def held_out(self) -> bool:
         """Kept from training, for validation and for calibrating the intervals."""
+        if self.set == "london":
+            return int(self.subject or 0) % 2 == 0
         return zlib.crc32(self.path.name.encode()) % 100 < _HELD_OUT_PERCENT.get(self.set, 0)
 
 
 def training_photos(sets: Path, data: Path) -> list[Photo]:
     """List the photos, given the folder of cloned repositories and the folder of test data."""
     utk_tests = [data / "utkface" / row["path"] for row in _rows(data / "utkface/test.csv")]
-    aaf_tests = [photo.path for photo in all_age_faces(sets, "val")]
     utk_names = {path.name for path in utk_tests}
     utkface = [photo for photo in _utkface(sets) if photo.path.name not in utk_names]
     return [
         *without_copies(utkface, utk_tests),
-        *without_copies(all_age_faces(sets, "train"), aaf_tests),
+        *without_copies(all_age_faces(sets, "train"), _paths(all_age_faces(sets, "val"))),
+        *without_copies(appa_real(data, "train"), _paths(appa_real(data, "val"))),
+        *without_copies(genki(sets, "train"), _paths(genki(sets, "test"))),
+        *without_copies(fer(sets, "train"), _paths(fer(sets, "test"))),
         *_fairface(sets),
+        *_fairface_heads(sets),
         *_posed(data),
         *_face_scenes(sets),
         *(Photo("street", path) for path in _jpegs(sets / "clothing-co-parsing/photos")),
@@ -68,6 +97,34 @@ def all_age_faces(sets: Path, part: str) -> list[Photo]:
         Photo("all-age-faces", folder / "original images" / name, (age, age), float(sex == "0"))
         for name, sex in map(str.split, lines)
         for age in [int(name[6:8])]
+    ]
+
+
+def appa_real(data: Path, part: str) -> list[Photo]:
+    return [
+        Photo("appa-real", data / "appa-real" / row["path"], (int(row["age"]), int(row["age"])))
+        for row in _rows(data / "appa-real" / f"{part}.csv")
+    ]
+
+
+def genki(sets: Path, part: str) -> list[Photo]:
+    """Every fourth file is the test part."""
+    folder = sets / "expression_detect/genki4k"
+    smiles = np.loadtxt(folder / "labels.txt")[:, 0]
+    return [
+        Photo("genki", folder / f"files/file{number:04}.jpg", smile=float(smile))
+        for number, smile in enumerate(smiles, start=1)
+        if (number % 4 == 0) == (part == "test")
+    ]
+
+
+def fer(sets: Path, part: str) -> list[Photo]:
+    """List FER2013 without the altered copies that this repository adds."""
+    return [
+        Photo("fer", path, expression=expression)
+        for folder, expression in _FER_FOLDERS.items()
+        for path in _jpegs(sets / "Duygu-Tanima" / part / folder)
+        if re.fullmatch(r"[A-Za-z]+_\d+\.jpg", path.name)
     ]
 
 
@@ -97,24 +154,43 @@ def _utkface(sets: Path) -> Iterator[Photo]:
 
 
 def _fairface(sets: Path) -> Iterator[Photo]:
-    table = sets / "COSC525_Group_Projects/Project3/project3_COSC525/fairface_label_train.csv"
-    rows = {Path(row["file"]).name: row for row in _rows(table)}
+    """Yield the large faces, who are all adults, then the other ages' at 32 pixels."""
+    folder = sets / "COSC525_Group_Projects/Project3/project3_COSC525"
+    rows = {Path(row["file"]).name: row for row in _rows(folder / "fairface_label_train.csv")}
     for path in _jpegs(sets / "face-recognition-project/fairface_images"):
-        row = rows[path.name]
-        youngest, oldest = map(int, row["age"].split("-"))
-        yield Photo("fairface", path, (youngest, oldest), float(row["gender"] == "Female"))
+        yield _fairface_photo("fairface", path, rows[path.name])
+    for row in rows.values():
+        photo = _fairface_photo("fairface-small", folder / row["file"], row)
+        if not 20 <= photo.ages[0] < 70:
+            yield photo
+
+
+def _fairface_heads(sets: Path) -> Iterator[Photo]:
+    folder = sets / "demographic-test-images/fairface"
+    for row in json.loads((folder / "ground_truth.json").read_text()):
+        if row["filename"].startswith("fairface"):  # the folder holds a few other pictures
+            yield _fairface_photo("fairface-heads", folder / row["filename"], row)
+
+
+def _fairface_photo(name: str, path: Path, row: dict[str, str]) -> Photo:
+    ends = [int(age) for age in re.findall(r"\d+", row["age"])]
+    ages = (ends[0], ends[1] if len(ends) > 1 else _OLDEST)
+    return Photo(name, path, ages, float(row["gender"] == "Female"))
 
 
 def _posed(data: Path) -> Iterator[Photo]:
     for row in _rows(data / "pointing04/labels.csv"):
         if int(row["subject"]) <= _LAST_TRAINING_PERSON:
             pose = float(row["yaw"]), float(row["pitch"])
-            yield Photo("pointing04", data / "pointing04" / row["path"], pose=pose)
-    # The age net never trains on London. The odd-numbered people's ages calibrate its intervals.
+            path = data / "pointing04" / row["path"]
+            yield Photo("pointing04", path, pose=pose, subject=row["subject"])
     for row in _rows(data / "london/labels.csv"):
         yaw = math.nan if abs(float(row["yaw"])) == 45 else float(row["yaw"])  # 45 is often 30
-        age = float(row["age"]) if row["age"] and int(row["subject"]) % 2 else math.nan
-        yield Photo("london", data / "london" / row["path"], (age, age), pose=(yaw, math.nan))
+        age = float(row["age"]) if row["age"] else math.nan
+        path = data / "london" / row["path"]
+        female, smile = float(row["gender"] == "female"), float(row["expression"] == "smiling")
+        pose, subject = (yaw, math.nan), row["subject"]
+        yield Photo("london", path, (age, age), female, pose, smile=smile, subject=subject)
 
 
 def _face_scenes(sets: Path) -> Iterator[Photo]:
@@ -124,6 +200,10 @@ def _face_scenes(sets: Path) -> Iterator[Photo]:
             lines = (folder / "labels" / f"{path.stem}.txt").read_text().splitlines()
             boxes = tuple(tuple(map(float, line.split()[1:5])) for line in lines)
             yield Photo("scenes", path, boxes=boxes)
+
+
+def _paths(photos: Sequence[Photo]) -> list[Path]:
+    return [photo.path for photo in photos]
 
 
 def _jpegs(folder: Path) -> list[Path]:

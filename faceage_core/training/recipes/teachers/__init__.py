@@ -1,5 +1,6 @@
 """Running the two models that label our training photos, each in an environment of its own."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -28,9 +29,11 @@ def ask(teacher: str, jobs: Sequence[Any], work: Path) -> list[NDArray[np.float3
         installed.touch()
 
     def answer(start: int) -> NDArray[np.float32]:
-        questions, answers = folder / f"{start}.json", folder / f"{start}.npy"
+        text = json.dumps(jobs[start : start + JOBS_A_PART])
+        name = hashlib.sha256(text.encode()).hexdigest()[:16]  # so other jobs never reuse it
+        questions, answers = folder / f"{name}.json", folder / f"{name}.npy"
         if not answers.exists():
-            questions.write_text(json.dumps(jobs[start : start + JOBS_A_PART]))
+            questions.write_text(text)
             script = Path(__file__).with_name(f"run_{teacher}.py")
             one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
             subprocess.run([python, script, questions, answers], check=True, env=one_thread)

@@ -1,0 +1,171 @@
+"""Finding every smile of every person in a recording of any length."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logit
+from threadpoolctl import threadpool_limits
+
+from faceage_core.dynamics.expression import MOST_FRAMES, Expression, measure_expression
+from faceage_core.dynamics.sources import NO_FRONTAL_FACE, Take, is_frontal, read_expression
+from faceage_core.dynamics.tracker import LostFace
+from faceage_core.faces.squares import Pyramid
+from faceage_core.io.images import Pixels
+from faceage_core.io.media import is_video
+from faceage_core.io.video import read_frames
+from faceage_core.tracking.follow import near_face_tracker
+from faceage_core.tracking.looks import net_heads
+from faceage_core.tracking.tracker import Sighting
+
+# Rises in the log-odds of a smile over the person's rest, since some people's smiles are faint.
+_SMILING, _AT_REST = 1.6, 0.8  # a smile passes the first, and is over once it is below the second
+_RESTS = (-3.5, 0.0)  # the least and the greatest log-odds that can be a rest
+_SHORTEST_SMILE = 0.2  # seconds
+_LONGEST_TAKE = 20.0  # seconds, after which the surface is started anew at the next rest
+_REST = 1.0  # seconds without a smile
+_JUMP, _JUMP_TIME = 0.7, 0.07  # no smile makes this share of its rise in so few seconds
+
+
+class Stretch(NamedTuple):
+    """A part of a recording in which one person's face was measured, with at most one smile.
+
+    Attributes
+    ----------
+    track : int
+        The person's number, from 0.
+    expression : Expression
+        Its `phases` are None unless it shows a smile.
+    smile : ndarray of shape (frames,)
+        The net's chance of a smile at each of the expression's times; NaN for a table of landmarks.
+    """
+
+    track: int
+    expression: Expression
+    smile: NDArray[np.float64]
+
+
+def scan_recording(
+    path: str | os.PathLike[str], *, frame_size: tuple[int, int] | None = None, volume: bool = False
+) -> Iterator[Stretch]:
+    """Measure every smile of every person in a video, in constant memory.
+
+    Parameters
+    ----------
+    path : path-like
+        A video; or a table of landmarks, which gives one stretch.
+    frame_size, volume
+        As in `read_expression`.
+
+    Yields
+    ------
+    Stretch
+        Each soon after its end. Together they cover the frames in which a face could be measured.
+    """
+    if is_video(Path(path)):
+        yield from scan_frames(((frame.time, frame.pixels) for frame in read_frames(path)), volume)
+    else:
+        expression = read_expression(path, frame_size=frame_size)
+        yield Stretch(0, expression, np.full(len(expression.times), np.nan))
+
+
+def scan_frames(frames: Iterable[tuple[float, Pixels]], volume: bool = False) -> Iterator[Stretch]:
+    """Like `scan_recording`, for each frame's time in seconds and its RGB pixels."""
+    people: dict[int, _Person] = {}
+    tracker, saw_a_face = None, False
+    try:
+        with threadpool_limits(1):  # BLAS's threads slow matrices this small
+            for time, pixels in frames:
+                frame = Pyramid(pixels)
+                tracker = tracker or near_face_tracker(frame)
+                sightings = tracker.update(time, frame)
+                for number in sorted(people.keys() - sightings.keys()):
+                    yield from people.pop(number).end_take()
+                for number, sighting in sightings.items():
+                    person = people.setdefault(number, _Person(number, volume))
+                    yield from person.add(time, frame, sighting)
+                    saw_a_face |= person.take is not None
+    except ValueError:  # a video that breaks off keeps the smiles before that
+        yield from (each for person in people.values() for each in person.end_take())
+        raise
+    yield from (each for person in people.values() for each in person.end_take())
+    if not saw_a_face:
+        raise ValueError(NO_FRONTAL_FACE)
+
+
+class _Person:
+    def __init__(self, number: int, volume: bool) -> None:
+        self.take: Take | None = None
+        self._number, self._volume = number, volume
+        self._smiles: list[float] = []  # for each frame of the take
+        self._last_smiled = -np.inf
+
+    def add(self, time: float, frame: Pyramid, sighting: Sighting) -> Iterator[Stretch]:
+        smile = float(net_heads(frame, sighting.face)["smile"][0])
+        if _above_rest(np.array([*self._smiles, smile]))[-1] > _AT_REST:
+            self._last_smiled = time
+        if self.take:
+            is_due = time - self.take.times[0] > _LONGEST_TAKE and time - self._last_smiled > _REST
+            if is_due or not sighting.bridges_gap or len(self._smiles) >= MOST_FRAMES // 2:
+                yield from self.end_take()
+        try:
+            if self.take:
+                self.take.add(time, frame)
+        except LostFace:
+            yield from self.end_take()
+        if not self.take and sighting.face.landmarks and is_frontal(sighting.face.landmarks):
+            self.take = Take(time, frame, sighting.face.landmarks)
+        if self.take:
+            self._smiles.append(smile)
+
+    def end_take(self) -> Iterator[Stretch]:
+        take, smiles = self.take, np.array(self._smiles)
+        self.take, self._smiles = None, []
+        if take is None or len(smiles) < 3:
+            return
+        times, meshes, faces = take.measurements()
+        episodes = _episodes(times, _above_rest(smiles))
+        borders = [
+            end + int(smiles[end:start].argmin()) for (_, end), (start, _) in pairwise(episodes)
+        ]
+        for part in map(slice, [0, *borders], [*borders, len(times)]):
+            if len(times[part]) < 3:
+                continue
+            expression = measure_expression(times[part], meshes[part], faces[part], self._volume)
+            smile = np.interp(expression.times, times[part], smiles[part])
+            if not (episodes and _rises_with_lips(expression, smile)):
+                expression = replace(expression, phases=None)
+            yield Stretch(self._number, expression, smile)
+
+
+def _above_rest(smiles: NDArray[Any]) -> NDArray[np.float64]:
+    """From chances of a smile to their log-odds, less those of the face at rest."""
+    log_odds = logit(smiles.clip(1e-4, 1 - 1e-4))
+    return np.asarray(log_odds - np.clip(np.percentile(log_odds, 10), *_RESTS))
+
+
+def _episodes(times: NDArray[Any], rises: NDArray[Any]) -> list[tuple[int, int]]:
+    """Return the first frame of each smile, and the one after its last."""
+    runs = np.flatnonzero(np.diff(rises > _AT_REST, prepend=False, append=False)).reshape(-1, 2)
+    return [
+        (start, end)
+        for start, end in runs.tolist()
+        if rises[start:end].max() > _SMILING and times[end - 1] - times[start] >= _SHORTEST_SMILE
+    ]
+
+
+def _rises_with_lips(expression: Expression, smile: NDArray[Any]) -> bool:
+    """Speech and disgust widen the lips too, and a cut between two faces does so at once."""
+    if expression.phases is None:
+        return False
+    onset, apex, _ = expression.phases
+    rising = _above_rest(smile)[onset.start : max(apex.stop, onset.stop)]
+    rise = rising.max() - rising[0]
+    is_sudden = np.diff(rising).max() > _JUMP * rise
+    is_brief = expression.times[1] - expression.times[0] < _JUMP_TIME
+    return bool(rise > _AT_REST and not (is_sudden and is_brief))
