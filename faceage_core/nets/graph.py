@@ -18,7 +18,7 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()  # in case the program imported it before us
 
 # glibc keeps freed memory only up to twice the largest block that it has seen freed. Without this,
-# each large photo's buffers go back to the system, and mapping them again costs a fifth of its time.
+# a large photo's buffers go back to the system, and mapping them again takes a fifth of its time.
 np.empty(30 * 2**20, np.uint8)
 
 _GRAPH, _WEIGHTS = "graph", "weights/"
