@@ -24,6 +24,11 @@ def paste(canvas, photo, centre, height):
     canvas.paste(copy, np.rint(centre - scale * FACE_CENTRE).astype(int).tolist())
 
 
+def bareheaded(photo):
+    """Another portrait, with its face where the photo has it."""
+    return Image.fromarray(samples.astronaut()).resize(photo.size, box=(87, 2, 355, 316))
+
+
 def assert_found_once(faces, wanted):
     assert len(faces) == len(wanted)
     for centre, height in wanted:
@@ -48,8 +53,7 @@ def test_a_face_that_fills_a_tight_crop(photo, size):
     ],
 )
 def test_small_faces_in_a_group(photo, has_cap):
-    if not has_cap:  # another portrait, with its face where the first has it
-        photo = Image.fromarray(samples.astronaut()).resize(photo.size, box=(87, 2, 355, 316))
+    photo = photo if has_cap else bareheaded(photo)
     canvas = Image.fromarray(samples.coffee())
     wanted = [
         ((45 + 73 * x, 50 + 91 * y), 24 if has_cap else 27) for x in range(8) for y in range(4)
@@ -61,7 +65,7 @@ def test_small_faces_in_a_group(photo, has_cap):
 
 
 def test_faces_of_every_size_in_24_megapixels_and_on_the_seams_of_tiles(photo):
-    canvas = Image.new("RGB", (6000, 4000), "grey")
+    canvas, photo = Image.new("RGB", (6000, 4000), "grey"), bareheaded(photo)
     seam = 1056  # the first, at the default size
     wanted = [((4200, 1500), 1400), ((2000, 2600), 500), ((seam, seam), 150), ((seam, 300), 60)]
     wanted += [((300, seam), 30), ((5900, 3900), 40), ((seam + 960, 400), 250)]

@@ -26,18 +26,20 @@ def build_models(names: list[str], seed: int, options: dict[str, Any]) -> dict[s
     known = {method.name: method for method in METHODS}
     if unknown := [name for name in names if name not in known]:
         raise ValueError(f"the method must be one of {', '.join(known)}, not {unknown[0]!r}")
-    unused, models = dict(options), {}
-    for name in names:
-        own = [option for option in known[name].options if option.name in options]
-        for option in own:
-            unused.pop(option.name, None)
-            if option.choices and options[option.name] not in option.choices:
-                raise ValueError(f"{option.flag} of {name} is one of {', '.join(option.choices)}")
-        models[name] = known[name].build(
-            seed=seed, **{each.name: options[each.name] for each in own}
-        )
-    for name in unused:
+    chosen = [known[name] for name in names]
+    for name in options:
         takers = [each.name for each in METHODS if name in (option.name for option in each.options)]
-        cause = f"applies to {', '.join(takers) or 'no method'}, not to {' or '.join(names)}"
-        raise ValueError(f"--{name.replace('_', '-')} {cause}")
-    return models
+        if not set(takers) & set(names):
+            cause = f"applies to {', '.join(takers) or 'no method'}, not to {' or '.join(names)}"
+            raise ValueError(f"--{name.replace('_', '-')} {cause}")
+    return {method.name: method.build(seed=seed, **_own(method, options)) for method in chosen}
+
+
+def _own(method: Method, options: dict[str, Any]) -> dict[str, Any]:
+    own = [option for option in method.options if option.name in options]
+    for option in own:
+        if option.choices and options[option.name] not in option.choices:
+            raise ValueError(
+                f"{option.flag} of {method.name} is one of {', '.join(option.choices)}"
+            )
+    return {option.name: options[option.name] for option in own}
