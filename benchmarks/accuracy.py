@@ -321,7 +321,7 @@ def plot_reliability(chances):
 
 
 def worse_photos():
-    """London's even-numbered people, whom no net learned from."""
+    """London's even-numbered people, whom the age net did not learn from."""
 
     def changed(change):
         return lambda path: analyze(change(Image.open(path)))
