@@ -25,7 +25,7 @@ from faceage_core.tracking.tracker import Sighting
 
 # Rises in the log-odds of a smile over the person's rest, since some people's smiles are faint.
 _SMILING, _AT_REST = 1.6, 0.8  # a smile passes the first, and is over once it is below the second
-_RESTS = (-3.5, 0.0)  # the least and the greatest log-odds that can be a rest
+_RESTS = (-4.5, 0.0)  # the least and the greatest log-odds that can be a rest
 _SHORTEST_SMILE = 0.2  # seconds
 _LONGEST_TAKE = 20.0  # seconds, after which the surface is started anew at the next rest
 _REST = 1.0  # seconds without a smile
