@@ -89,6 +89,17 @@ def test_a_recording_gives_a_row_for_each_smile_and_one_smile_gives_its_clips(cl
     )
 
 
+def test_a_faint_smile_in_a_stern_face_is_found(photo):
+    strengths, _ = smiles.smile_curve(2, 6, 1, 6)
+    clip = smiles.Actor(photo).play(strengths[:16], head=0)
+    with video_writer("faint.mp4") as write:
+        for time, frame in zip(clip.times, clip.frames, strict=True):
+            write(time, frame)
+    (stretch,) = dynamics.scan_recording("faint.mp4")
+    assert stretch.smile.max() < 0.5
+    assert stretch.expression.phases is not None
+
+
 def test_a_cut_between_two_still_faces_is_no_smile(actor):
     frames = actor.play(np.repeat([0, 1], 12), head=0)
     assert not any(each.expression.phases for each in scan_frames(zip(*frames[:2], strict=True)))
