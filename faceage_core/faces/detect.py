@@ -53,10 +53,7 @@ class Detection(NamedTuple):
     @property
     def upright_square(self) -> Square:
         """Frame the face by its box alone, as if it stood upright."""
-        x, y, width, height = self.box
-        return Square(
-            complex(x + width / 2, y + height / 2), complex(EYES_APART * max(width, height))
-        )
+        return Square.around_box(self.box, EYES_APART)
 
 
 class _Candidates(NamedTuple):

@@ -18,10 +18,7 @@ _BOX_MARGIN = 1.7
 def head_square(box: Box, landmarks: NDArray[np.float32] | None) -> Square:
     """Frame a head upright, with its hair and chin, however far it is turned."""
     if landmarks is None:
-        x, y, width, height = box
-        return Square(
-            complex(x + width / 2, y + height / 2), complex(_BOX_MARGIN * max(width, height))
-        )
+        return Square.around_box(box, _BOX_MARGIN)
     points = as_complex(landmarks)
     face = Square.around(points[list(ANCHORS)], 1)
     across = face.from_photo(points).real

@@ -17,9 +17,7 @@ from faceage_core.storage.container import read_model_file
 OUTPUTS = ("points", "axes", "face", "down")
 SIDE = 96
 
-_MOST_TILT = math.radians(
-    35
-)  # of a face in its square, past which the points are not to be trusted
+_MOST_TILT = math.radians(35)  # of a face in its square, past which its points are unsure
 _MOST_TURNS = 2
 _HOPELESS = -2  # log-odds of a face
 _ANCHORS = np.array(ANCHORS)

@@ -58,6 +58,12 @@ class Square(NamedTuple):
         return cls(sum(eyes) / 2 + _CENTRE * _MOUTH_DROP * 1j * across, across)
 
     @classmethod
+    def around_box(cls, box: tuple[float, float, float, float], size: float) -> "Square":
+        """Frame a box's centre upright, `size` times as wide as its longer side."""
+        x, y, width, height = box
+        return cls(complex(x + width / 2, y + height / 2), complex(size * max(width, height)))
+
+    @classmethod
     def filling(cls, size: int) -> "Square":
         """Frame the whole of a picture of (size, size) pixels."""
         return cls((size - 1) * (0.5 + 0.5j), size)

@@ -1,13 +1,13 @@
 """From a webcam video to an uncalibrated gaze signal."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from faceage_core._base.progress import Progress, no_progress
 from faceage_core.gaze.corners import CornerMatcher
 from faceage_core.gaze.eyes import EYE_FEATURES, eye_features, measure_eyes
 from faceage_core.gaze.initial import EyeManifold, EyeTemplates
@@ -19,9 +19,6 @@ from faceage_core.io.schedules import Schedule, read_schedule
 from faceage_core.io.tables import make_table, number_column, row_error, text_column
 from faceage_core.io.video import BrokenVideo, read_frames
 from faceage_core.tracking.follow import follow_face
-
-# Yields the frames while showing progress under a description.
-FrameProgress = Callable[[Iterable[Any], str], Iterable[Any]]
 
 _BY_TEMPLATE_SUBJECT = {"manifold": EyeManifold, "templates": EyeTemplates}
 _SHUT, _FADED = 0.6, 0.4  # of the usual opening, and of the iris's usual contrast
@@ -56,7 +53,7 @@ def track_gaze(
     schedule: Path,
     signal: str = "iris",
     template_subject: tuple[Path, Path] | None = None,
-    progress: FrameProgress = lambda frames, description: frames,
+    progress: Progress = no_progress,
 ) -> Gaze:
     """Take an uncalibrated signal from the eyes of the person in a video.
 
@@ -193,7 +190,7 @@ def as_gaze(recording: Recording, signal: Array, schedule: Schedule, subject: st
     return Gaze(columns["stimulus"], columns["subject"], signal[frames], [table])
 
 
-def _record_video(path: Path, progress: FrameProgress, description: str) -> Recording:
+def _record_video(path: Path, progress: Progress, description: str) -> Recording:
     frames = ((frame.time, frame.pixels) for frame in read_frames(path))
     try:
         return record_eyes(progress(frames, description))

@@ -329,6 +329,5 @@ def _apart(first: Square, second: Square) -> float:
 def _relative(box: Box, square: Square) -> tuple[complex, complex]:
     """Return a box's corner from the square's centre, and its size, in the square's sides."""
     x, y, width, height = box
-    return (complex(x, y) - square.centre) / abs(square.side), complex(width, height) / abs(
-        square.side
-    )
+    scale = abs(square.side)
+    return (complex(x, y) - square.centre) / scale, complex(width, height) / scale

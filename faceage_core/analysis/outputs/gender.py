@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     from faceage_core.io.labels import Label
 
 
+def score_gender(face: Face, label: "Label") -> dict[str, float]:
+    """Compare a face's gender with its label's, whichever model gave it."""
+    return {"gender_accuracy": float(face.gender == label.gender)} if label.gender else {}
+
+
 class Gender(NetOutput):
     standard_columns = (Column("gender"), Column("gender_probability", 3))
     head = "female"
@@ -22,7 +27,7 @@ class Gender(NetOutput):
         }
 
     def score(self, face: Face, label: "Label") -> dict[str, float]:
-        return {"gender_accuracy": float(face.gender == label.gender)} if label.gender else {}
+        return score_gender(face, label)
 
     @classmethod
     def caption(cls, face: Face, is_brief: bool) -> str:

@@ -13,6 +13,7 @@ from faceage_core.analysis.outputs.base import (
     MeanFusion,
     Values,
 )
+from faceage_core.analysis.outputs.gender import score_gender
 from faceage_core.analysis.outputs.pose import PoseEstimate, PoseFusion, pose_estimates
 from faceage_core.faces.framing import Framing
 from faceage_core.io.cells import column_key
@@ -36,7 +37,7 @@ class _LabelOutput(FaceOutput):
 
     def score(self, face: Face, label: "Label") -> dict[str, float]:
         if self._name == "gender":
-            return {"gender_accuracy": float(face.gender == label.gender)} if label.gender else {}
+            return score_gender(face, label)
         truth = label.trait or label.cells.get(column_key(self._name), "").lower()
         return {"trait_accuracy": float(face.traits[self._name].lower() == truth)} if truth else {}
 
