@@ -108,7 +108,7 @@ def two_screens(osie):
     """Seven of the templates' 15 subjects are on a larger screen, from its corner or centre."""
     for size in 5, 20:
         cases = blocks(osie, size)[:: 20 // size]
-        for scale, centre in (1, (0, 0)), (1.15, (0, 0)), (1.15, (400, 300)):
+        for scale, centre in (1, (0, 0)), (1.15, (0, 0)), (1.15, (400, 300)), (1.3, (400, 300)):
             rows, refused = [], 0
             for truth in cases:
                 is_large = np.isin(truth.subjects, list(dict.fromkeys(truth.subjects))[1::2])

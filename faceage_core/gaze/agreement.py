@@ -24,11 +24,24 @@ _FIRST_WIDTH, _ROUNDS = 0.3, 15
 # For two groups to count as disagreeing. Lengths are in the gaze's spread.
 _LEAST_SHARE = 0.15  # of the subjects, in the smaller
 _FEWEST_FIXATIONS = 25  # in each
-_LEAST_GAP = 0.15  # between their means
-_SEPARATION = 6  # that gap, in standard deviations within the groups
-_STANDARD_ERRORS = 5
+_CHANCE = 8  # the weight of the variance that we expect, beside that which they have
 _HABITS = 0.04  # how far a subject's fit is off however long they look
 _SPENT = 8  # fixations; with no more than these, a fit can end anywhere
+
+
+class _Gap(NamedTuple):
+    """How far apart two groups of subjects are."""
+
+    width: float  # between their means
+    separation: float  # in standard deviations within the groups
+    certainty: float  # that times the width's standard errors, so one makes up for the other
+
+    def exceeds(self, other: "_Gap") -> bool:
+        return all(own > theirs for own, theirs in zip(self, other, strict=True))
+
+
+_SURE_GAP = _Gap(width=0.15, separation=4.5, certainty=22)
+_SUSPECT_GAP = _Gap(width=0.3, separation=3.3, certainty=11)
 
 
 class _Placings(NamedTuple):
@@ -39,32 +52,41 @@ class _Placings(NamedTuple):
     fixations: Array
 
 
-def check_agreement(sights: Sights) -> None:
+def check_agreement(sights: Sights) -> bool:
     """Refuse subjects who fall into groups that saw the same stimuli in other coordinates.
 
     Parameters
     ----------
     sights : mapping
         From subject to stimulus to (n, 2) points, as `sights_of` returns.
+
+    Returns
+    -------
+    bool
+        False if they seem to, but looked too little for us to be sure.
     """
     sample = _sample(sights)
     rough = _placings(sample, sample, rounds=0)
     if len(rough.subjects) < 2:
-        return
+        return True
     larger = max(_two_groups(_main_direction(rough.measures)), key=len)
     reference = {rough.subjects[place]: sample[rough.subjects[place]] for place in larger}
     fine = _placings(sample, reference, _ROUNDS)
     if len(fine.subjects) < 2:
-        return
+        return True
     values = _main_direction(fine.measures)
     groups = _two_groups(values)
-    if _are_apart(values, fine.fixations, *groups):
+    if min(fine.fixations[group].sum() for group in groups) < _FEWEST_FIXATIONS:
+        return True
+    gap = _gap(values, fine.fixations, *groups)
+    if gap.exceeds(_SURE_GAP):
         first, second = sorted(group.min() for group in groups)
         raise ValueError(
             f"the templates' subjects fall into two groups, one like {fine.subjects[first]!r} and"
             f" one like {fine.subjects[second]!r}, that place the same stimuli differently, as on"
             " screens of different sizes; bring them into the same pixels, or give only one group"
         )
+    return not gap.exceeds(_SUSPECT_GAP)
 
 
 def _sample(sights: Sights) -> Sights:
@@ -136,11 +158,10 @@ def _variance_within(values: Array, low: Indices, high: Indices) -> float:
     return float(squares / max(len(values) - 2, 1))
 
 
-def _are_apart(values: Array, fixations: Array, low: Indices, high: Indices) -> bool:
-    if min(fixations[low].sum(), fixations[high].sum()) < _FEWEST_FIXATIONS:
-        return False
-    gap = values[high].mean() - values[low].mean()
+def _gap(values: Array, fixations: Array, low: Indices, high: Indices) -> _Gap:
+    width = values[high].mean() - values[low].mean()
     variances = _HABITS**2 + 1 / np.maximum(fixations - _SPENT, 1)
     error = np.sqrt(variances[low].mean() / len(low) + variances[high].mean() / len(high))
-    scatter = np.sqrt(_variance_within(values, low, high))
-    return bool(gap > max(_LEAST_GAP, _SEPARATION * scatter, _STANDARD_ERRORS * error))
+    doubt = _CHANCE * variances.mean() / len(values) ** 2  # a few subjects can agree by chance
+    separation = width / np.sqrt(_variance_within(values, low, high) + doubt)
+    return _Gap(width, separation, certainty=separation * width / error)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -110,9 +109,7 @@ class Calibration(Mapping[str, GazeMapping]):
 
 def _marked(mapping: GazeMapping, session: Session) -> GazeMapping:
     """Where one part ends is an estimate, so even a good fit to it is not plainly `ok`."""
-    if session.is_part and mapping.status in (Status.OK, Status.UNCHANGED):
-        return replace(mapping, status=Status.SPLIT)
-    return mapping
+    return mapping.doubted(Status.SPLIT) if session.is_part else mapping
 
 
 def _first_of(names: list[str]) -> str:

@@ -1,6 +1,6 @@
 """The result of calibrating one viewer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -15,6 +15,7 @@ class Status(StrEnum):
     OK = "ok"
     UNCHANGED = "unchanged"
     SPLIT = "split"
+    MIXED_TEMPLATES = "mixed templates"
     FEW_POINTS = "few points"
     UNCONSTRAINED = "unconstrained"
     NOISY = "noisy"
@@ -35,6 +36,10 @@ _ADVICE = {
         "No one mapping fits all the stimuli, so each part has its own. The head or the tracker"
         " moved, the rows are of several people, or the templates' screens differ. If you know"
         " which rows belong together, name their column with --session-column."
+    ),
+    Status.MIXED_TEMPLATES: (
+        "The templates' subjects seem to place the stimuli in two ways, so the results lie between"
+        " those. Check that they all had the same screen and pixels."
     ),
     Status.FEW_POINTS: (
         "There are fewer than about 8 fixations, so the mapping is rough; record more stimuli."
@@ -126,6 +131,20 @@ class GazeMapping:
         ndarray, shape (3, 3)
         """
         return np.vstack([np.column_stack([self.matrix, self.shift]), (0, 0, 1)])
+
+    def doubted(self, status: Status) -> "GazeMapping":
+        """Put a status that warns in the place of `ok` or `unchanged`.
+
+        Parameters
+        ----------
+        status : Status
+
+        Returns
+        -------
+        GazeMapping
+        """
+        is_trusted = self.status in (Status.OK, Status.UNCHANGED)
+        return replace(self, status=status) if is_trusted else self
 
     def followed_by(self, other: "GazeMapping") -> "GazeMapping":
         """Apply another mapping after this one.

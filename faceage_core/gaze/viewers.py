@@ -55,7 +55,7 @@ def calibrate(viewers: Gaze, templates: Gaze, calibrator: Fitter | None = None) 
     """
     matched_viewers, matched_templates = _with_matching_stimuli(viewers, templates)
     sights = sights_of(matched_templates)
-    check_agreement(sights)
+    templates_agree = check_agreement(sights)
     others = Templates(sights)
 
     def trials_of(session: Session) -> list[Trial]:
@@ -69,6 +69,8 @@ def calibrate(viewers: Gaze, templates: Gaze, calibrator: Fitter | None = None) 
     if not isinstance(calibrator, LikelihoodFitter):
         sessions = [session for session, _ in fits]
         fits = list(zip(sessions, calibrator.fit_each(map(trials_of, sessions)), strict=True))
+    if not templates_agree:
+        fits = [(session, mapping.doubted(Status.MIXED_TEMPLATES)) for session, mapping in fits]
     return Calibration(viewers, fits, stimuli_pooled=matched_viewers.stimuli is None)
 
 

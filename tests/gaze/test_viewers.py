@@ -137,6 +137,24 @@ def test_subjects_from_two_screens_are_refused_as_templates(truth, templates, sc
         calibrate(truth, replace(templates, points=points))
 
 
+def test_screens_that_are_too_alike_to_refuse_give_no_plain_ok(watch):
+    viewer, others = watch([0], 4), watch(range(1, 11), 4)
+    statuses = []
+    for scale in np.arange(1, 1.3, 0.01):
+        points = others.points.copy()
+        points[len(points) // 2 :] *= scale
+        try:
+            calibration = calibrate(
+                replace(viewer, points=viewer.points / 9), replace(others, points=points)
+            )
+        except ValueError:
+            break
+        statuses.append(calibration["v0"].status)
+    assert statuses[0] is Status.OK
+    assert statuses[-1] is Status.MIXED_TEMPLATES
+    assert "same screen" in calibration.notes()[0]
+
+
 @pytest.mark.parametrize("count", [2, 3, 20])
 def test_templates_that_each_drift_a_little_are_not_two_groups(watch, truth, count):
     others = watch(range(1, count + 1))
