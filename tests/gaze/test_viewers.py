@@ -139,9 +139,10 @@ def test_subjects_from_two_screens_are_refused_as_templates(truth, templates, sc
 
 def test_screens_that_are_too_alike_to_refuse_give_no_plain_ok(watch):
     viewer, others = watch([0], 4), watch(range(1, 11), 4)
+    drifts = np.random.default_rng(0).normal(0, 15, (10, 2)).repeat(4 * FIXATIONS, axis=0)
     statuses = []
     for scale in np.arange(1, 1.3, 0.01):
-        points = others.points.copy()
+        points = others.points + drifts
         points[len(points) // 2 :] *= scale
         try:
             calibration = calibrate(
