@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from faceage_core._base.checks import real_number
+from faceage_core._base.stages import in_stages
 from faceage_core._base.threads import limit_workers
 from faceage_core.age.net import Estimates
 from faceage_core.analysis.analyzer import Analyzer
 from faceage_core.analysis.face import Face, Track
 from faceage_core.analysis.models import Models, ModelSource
 from faceage_core.analysis.outputs.base import FaceBatch
-from faceage_core.analysis.stages import in_stages
 from faceage_core.analysis.tracks import TrackFusion
 from faceage_core.faces.crops import CutFace, cut_faces
 from faceage_core.faces.framing import Framing

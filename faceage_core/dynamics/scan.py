@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import logit
 from threadpoolctl import threadpool_limits
 
+from faceage_core._base.stages import in_stages
 from faceage_core.age.net import EXPRESSIONS
 from faceage_core.dynamics.expression import MOST_FRAMES, Expression, measure_expression
 from faceage_core.dynamics.sources import NO_FRONTAL_FACE, Take, is_frontal, read_expression
@@ -81,25 +82,53 @@ def scan_recording(
 def scan_frames(frames: Iterable[tuple[float, Pixels]], volume: bool = False) -> Iterator[Stretch]:
     """Like `scan_recording`, for each frame's time in seconds and its RGB pixels."""
     people: dict[int, _Person] = {}
-    tracker, saw_a_face = None, False
-    try:
-        with threadpool_limits(1):  # BLAS's threads slow matrices this small
-            for time, pixels in frames:
-                frame = Pyramid(pixels)
-                tracker = tracker or FaceTracker(near_face_finder(frame), interval=0.5)
-                sightings = tracker.update(time, frame)
-                for number in sorted(people.keys() - sightings.keys()):
-                    yield from people.pop(number).end_take()
-                for number, sighting in sightings.items():
-                    person = people.setdefault(number, _Person(number, volume))
-                    yield from person.add(time, frame, sighting)
-                    saw_a_face |= person.take is not None
-    except ValueError:  # a video that breaks off keeps the smiles before that
+    saw_a_face = False
+    fault: ValueError | None = None
+
+    def tracked() -> Iterator[_Seen]:
+        nonlocal fault
+        try:
+            yield from _tracked(frames)
+        except ValueError as error:  # a video that breaks off keeps the smiles before that
+            fault = error
+
+    def measure(seen: _Seen) -> list[Stretch]:
+        nonlocal saw_a_face
+        stretches: list[Stretch] = []
+        for number in sorted(people.keys() - seen.sightings.keys()):
+            stretches += people.pop(number).end_take()
+        for number, sighting in seen.sightings.items():
+            person = people.setdefault(number, _Person(number, volume))
+            stretches += person.add(seen.time, seen.frame, sighting)
+            saw_a_face |= person.take is not None
+        return stretches
+
+    with threadpool_limits(1):  # BLAS's threads slow matrices this small
+        for stretches in in_stages(tracked(), [measure], None):
+            yield from stretches
         yield from (each for person in people.values() for each in person.end_take())
-        raise
-    yield from (each for person in people.values() for each in person.end_take())
+    if fault:
+        raise fault
     if not saw_a_face:
         raise ValueError(NO_FRONTAL_FACE)
+
+
+class _Seen(NamedTuple):
+    time: float
+    frame: Pyramid
+    sightings: dict[int, Sighting]  # by track, each with the net's estimates
+
+
+def _tracked(frames: Iterable[tuple[float, Pixels]]) -> Iterator[_Seen]:
+    tracker = None
+    for time, pixels in frames:
+        frame = Pyramid(pixels)
+        tracker = tracker or FaceTracker(near_face_finder(frame), interval=0.5)
+        sightings = {
+            number: each._replace(estimates=each.estimates or run_net(frame, each.face))
+            for number, each in tracker.update(time, frame).items()
+        }
+        yield _Seen(time, frame, sightings)
 
 
 class _Person:
@@ -111,7 +140,8 @@ class _Person:
         self._last_smiled = -np.inf
 
     def add(self, time: float, frame: Pyramid, sighting: Sighting) -> Iterator[Stretch]:
-        heads = (sighting.estimates or run_net(frame, sighting.face)).heads
+        assert sighting.estimates
+        heads = sighting.estimates.heads
         smile = float(heads["smile"][0])
         if _above_rest(np.array([*self._smiles, smile]))[-1] > _AT_REST:
             self._last_smiled = time

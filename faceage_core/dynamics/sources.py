@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from threadpoolctl import threadpool_limits
@@ -17,7 +18,7 @@ from faceage_core.dynamics.tracker import LostFace, SurfaceTracker
 from faceage_core.faces import align, mesh
 from faceage_core.faces.landmarks import Landmarks
 from faceage_core.faces.squares import Pyramid, as_complex
-from faceage_core.io.images import Pixels, read_grey
+from faceage_core.io.images import Pixels
 from faceage_core.io.landmark_tracks import read_landmark_track
 from faceage_core.io.media import is_video
 from faceage_core.io.video import read_frames
@@ -167,4 +168,5 @@ def expression_from_landmarks(times: ArrayLike, points: ArrayLike) -> Expression
 
 def _aligned(pixels: Pixels, vertices: ArrayLike) -> Pixels:
     left, right = as_complex(eye_centres(np.asarray(vertices))).tolist()
-    return read_grey(align.cut_by_eyes(pixels, (left, right), align.FACE_SHAPE))
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    return align.cut_by_eyes(grey, (left, right), align.FACE_SHAPE)

@@ -4,7 +4,7 @@ Each frame is drawn flat by the mesh as it stands. The motion that is left betwe
 drawings then corrects the head's pose and the motion units, by least squares.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -20,8 +20,8 @@ from faceage_core.io.images import Pixels
 
 _STEP, _PIXELS = 10, 7  # between grid points, in the common frame and in the drawing
 _GRID = np.stack(np.meshgrid(np.arange(-110, 111, _STEP), np.arange(-80, 191, _STEP)), axis=-1)
-_WINDOW = (11, 11)
-_INSET = 9  # from the outline, in the common frame, so that a window holds no background
+_WINDOW = (7, 7)
+_INSET = 5  # from the outline, in the common frame, so that a window holds no background
 _POSE = 6  # unknowns: three turns, the scale and two shifts
 _PRIOR = np.concatenate([np.full(_POSE, 0.05), np.ones(2 * UNITS)])  # the weight of each at rest
 # A row of points times one of these is how they move under a small turn about an axis, or growth.
@@ -42,8 +42,60 @@ class LostFace(ValueError):
 class _Evidence(NamedTuple):
     """Normal equations in the unknowns: the pose, each unit's amount along x, and then along y."""
 
-    weights: NDArray[np.float64]
+    weights: NDArray[np.float64]  # only the upper triangle counts
     pull: NDArray[np.float64]
+
+
+class _Spots:
+    """Some points of the grid, around which the skin is followed."""
+
+    def __init__(self, indices: NDArray[np.intp], grid_units: NDArray[Any]) -> None:
+        self.indices, self.units = indices, grid_units[indices].astype(np.float32)
+        rows, columns = np.multiply(np.divmod(indices, _GRID.shape[1]), _PIXELS) + _PIXELS // 2
+        self.places = np.column_stack([columns, rows]).astype(np.float32)  # in the drawing
+        self._pixels = rows, columns
+
+    def means(self, values: NDArray[Any]) -> NDArray[np.float64]:
+        """Return the mean of a drawing's values in each spot's window."""
+        return np.asarray(cv2.blur(values, _WINDOW)[self._pixels], float)
+
+    def doubt(self, drawing: Pixels) -> NDArray[np.float64]:
+        """Return (spots, 2, 2): the covariance of a motion that one grey level of noise gives."""
+        x, y = (cv2.Sobel(drawing, cv2.CV_32F, *order, scale=1 / 8) for order in [(1, 0), (0, 1)])
+        xx, xy, yy = (self.means(each) for each in (x * x, x * y, y * y))
+        detail = np.column_stack([xx, xy, xy, yy]).reshape(-1, 2, 2)
+        return _inverses(4 * detail + 1e-3 * np.eye(2))
+
+    def correlation(self, first: Pixels, second: Pixels) -> float:
+        a, b = (each.astype(np.float32) - 128 for each in (first, second))
+        shared, of_a, of_b = (self.means(each).sum() for each in (a * b, a * a, b * b))
+        return float(shared / max(np.sqrt(of_a * of_b), 1e-9))
+
+    def summed(self, weights: NDArray[Any], pulls: NDArray[Any]) -> _Evidence:
+        """From each spot's equations in the pose and its own move, to those in all unknowns."""
+        units, weights = self.units, weights.astype(np.float32)
+        pose, x, y = slice(_POSE), _POSE, _POSE + 1
+        unknowns = {x: slice(_POSE, _POSE + UNITS), y: slice(_POSE + UNITS, None)}
+        total = np.zeros((len(_PRIOR), len(_PRIOR)))
+        total[pose, pose] = weights[:, pose, pose].sum(axis=0)
+        for a, b in (x, x), (x, y), (y, y):
+            total[unknowns[a], unknowns[b]] = (units.T * weights[:, a, b]) @ units
+        for axis, own in unknowns.items():
+            total[pose, own] = weights[:, pose, axis].T @ units
+        pull = [pulls[:, pose].sum(axis=0), pulls[:, x] @ units, pulls[:, y] @ units]
+        return _Evidence(total, np.concatenate(pull))
+
+
+class _Reference(NamedTuple):
+    """An earlier drawing, and how to compare a frame's with it."""
+
+    drawing: Pixels
+    spots: _Spots
+    doubt: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, drawing: Pixels, spots: _Spots) -> Self:
+        return cls(drawing, spots, spots.doubt(drawing))
 
 
 class SurfaceTracker:
@@ -61,18 +113,17 @@ class SurfaceTracker:
 
         flat = _GRID.reshape(-1, 2)
         depths = RBFInterpolator(self._rest[:, :2], self._rest[:, 2], smoothing=300)(flat)
-        self._grid = np.column_stack([flat, depths.clip(-70, 120)])
+        self._grid = self._bent_grid = np.column_stack([flat, depths.clip(-70, 120)])
         self._grid_units = motion_units(self._grid)
         outline = cv2.convexHull(self._rest[:, :2].astype(np.float32))
         insets = [cv2.pointPolygonTest(outline, point, True) for point in flat.tolist()]
-        self._inner = np.flatnonzero(np.array(insets) > _INSET)
-        rows, columns = np.divmod(self._inner, _GRID.shape[1])
-        self._spots = np.column_stack([columns, rows]).astype(np.float32) * _PIXELS + _PIXELS // 2
-        self._spot_pixels = tuple(self._spots.T[::-1].astype(int))  # rows and columns
-        self._spot_units = self._grid_units[self._inner].astype(np.float32)
+        is_inner = np.array(insets) > _INSET
+        spots = _Spots(np.flatnonzero(is_inner), self._grid_units)
+        # The step from the last frame need only come near, so every other spot will do.
+        self._few_spots = _Spots(2 * np.flatnonzero(is_inner[::2]), self._grid_units)
 
-        self._first = self._last = self._draw(frame, self._grid)
-        self._first_doubt = self._doubt(self._first)
+        self._last = self._draw(frame)
+        self._first = _Reference.of(self._last, spots)
         self._history = [(self._amounts.copy(), self._camera)]
 
     @property
@@ -82,17 +133,17 @@ class SurfaceTracker:
 
     def update(self, frame: Pyramid) -> NDArray[np.float64]:
         """Move on to the next frame, and return `vertices`."""
-        last_doubt = self._doubt(self._last)
+        last = _Reference.of(self._last, self._few_spots)
         for levels in (3, 1):
-            from_last = self._evidence(self._last, last_doubt, frame, levels)
+            from_last = self._evidence(last, frame, levels)
             step = self._correct(from_last)
             if abs(step[:_POSE]).max() < 1:
                 break
         # Steps alone would drift. The first frame holds the mesh wherever the face still looks so.
-        weights, pull = self._evidence(self._first, self._first_doubt, frame, levels=0)
+        weights, pull = self._evidence(self._first, frame, levels=0)
         self._correct(_Evidence(weights + _MEMORY * from_last.weights, pull))
-        drawing = self._draw(frame, self._bent(self._grid, self._grid_units))
-        if not self._correlation(drawing, self._last) > _LOST:
+        drawing = self._draw(frame)
+        if not self._few_spots.correlation(drawing, self._last) > _LOST:
             raise LostFace("the face is hidden or gone")
         # From the first frame, since the common frame's pitch depends on the length of the nose.
         first, now = self._history[0][1][:, 2], self._camera[:, 2]
@@ -127,45 +178,28 @@ class SurfaceTracker:
         amounts = self._amounts if amounts is None else amounts
         return np.asarray(points + units @ amounts.mT @ np.eye(2, 3))
 
-    def _projected(self, grid: NDArray[Any]) -> NDArray[np.float64]:
-        return np.asarray((grid @ self._camera + self._shift)[:, :2].reshape(_GRID.shape))
+    def _projected(self) -> NDArray[np.float64]:
+        in_frame = self._bent_grid @ self._camera + self._shift
+        return np.asarray(in_frame[:, :2].reshape(_GRID.shape))
 
-    def _draw(self, frame: Pyramid, grid: NDArray[Any]) -> Pixels:
+    def _draw(self, frame: Pyramid) -> Pixels:
         """Return the face's fine detail as if it were at rest, which light hardly changes."""
         pixels, shrink = frame.level_for(float(np.linalg.norm(self._camera[0])) * _STEP / _PIXELS)
-        coarse = ((self._projected(grid) + 0.5) / shrink - 0.5).astype(np.float32)
+        coarse = ((self._projected() + 0.5) / shrink - 0.5).astype(np.float32)
         places = cv2.resize(coarse, None, fx=_PIXELS, fy=_PIXELS, interpolation=cv2.INTER_LINEAR)
         colour = cv2.remap(pixels, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-        grey = cv2.cvtColor(colour.astype(np.float32), cv2.COLOR_RGB2GRAY) + 8
+        grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY) + np.float32(8)
         detail = cv2.GaussianBlur(grey, (0, 0), 0.7) / cv2.GaussianBlur(grey, (0, 0), 5)
         return np.asarray((128.5 + 127 * np.tanh(3 * (detail - 1))).astype(np.uint8))
 
-    def _around_spots(self, values: NDArray[Any]) -> NDArray[np.float64]:
-        """Return the mean of a drawing's values in each spot's window."""
-        return np.asarray(cv2.blur(values, _WINDOW)[self._spot_pixels], float)
-
-    def _correlation(self, first: Pixels, second: Pixels) -> float:
-        a, b = (each.astype(np.float32) - 128 for each in (first, second))
-        shared, of_a, of_b = (self._around_spots(each).sum() for each in (a * b, a * a, b * b))
-        return float(shared / max(np.sqrt(of_a * of_b), 1e-9))
-
-    def _doubt(self, drawing: Pixels) -> NDArray[np.float64]:
-        """Return (spots, 2, 2): the covariance of a motion that one grey level of noise gives."""
-        x, y = (cv2.Sobel(drawing, cv2.CV_32F, *order, scale=1 / 8) for order in [(1, 0), (0, 1)])
-        xx, xy, yy = (self._around_spots(each) for each in (x * x, x * y, y * y))
-        detail = np.column_stack([xx, xy, xy, yy]).reshape(-1, 2, 2)
-        return _inverses(4 * detail + 1e-3 * np.eye(2))
-
-    def _evidence(
-        self, before: Pixels, doubt: NDArray[Any], frame: Pyramid, levels: int
-    ) -> _Evidence:
+    def _evidence(self, reference: _Reference, frame: Pyramid, levels: int) -> _Evidence:
         """Return what the motion from an earlier drawing to this frame's asks for."""
-        grid = self._bent(self._grid, self._grid_units)
-        now = self._draw(frame, grid)
+        before, spots, doubt = reference
+        now = self._draw(frame)
         found, status, errors = cv2.calcOpticalFlowPyrLK(
-            before, now, self._spots, self._spots.copy(), winSize=_WINDOW, maxLevel=levels
+            before, now, spots.places, spots.places.copy(), winSize=_WINDOW, maxLevel=levels
         )
-        motion = (found - self._spots).astype(float)
+        motion = (found - spots.places).astype(float)
         is_found = status[:, 0] > 0
         noise = np.where(is_found, errors[:, 0], 1e3) ** 2 + _NOISE**2
         # A spot that disagrees with most others more likely shows teeth or a hand than skin.
@@ -173,14 +207,14 @@ class SurfaceTracker:
         covariance = noise[:, None, None] * doubt + _LEAST_ERROR**2 * np.eye(2)
         precision = _inverses(covariance * (1 + odd[:, None, None] ** 2))
 
-        derivatives = self._derivatives(grid)
+        derivatives = self._derivatives(spots)
         weighted = derivatives.mT @ precision
-        return self._summed(weighted @ derivatives, np.vecdot(weighted, motion[:, None]))
+        return spots.summed(weighted @ derivatives, np.vecdot(weighted, motion[:, None]))
 
-    def _derivatives(self, grid: NDArray[Any]) -> NDArray[np.float64]:
+    def _derivatives(self, spots: _Spots) -> NDArray[np.float64]:
         """Return (spots, 2, 8): each spot's motion in the drawing, for a change of each part of
         the pose, and for its own move along the face's x and y."""
-        points = grid[self._inner] / 100  # the unknowns are then of like size
+        points = self._bent_grid[spots.indices] / 100  # the unknowns are then of like size
         to_image = self._camera[:, :2]
         in_image = np.empty((len(points), 2, _POSE + 2))
         for part, generator in enumerate(_TURNS_AND_GROWTH):
@@ -189,23 +223,10 @@ class SurfaceTracker:
         in_image[:, :, _POSE:] = to_image[:2].T
 
         # From the image back to the drawing, in which the motion was measured.
-        slopes = np.stack([*np.gradient(self._projected(grid), _PIXELS, axis=(1, 0))], axis=-1)
-        slopes = slopes.reshape(-1, 2, 2)[self._inner]
+        slopes = np.stack([*np.gradient(self._projected(), _PIXELS, axis=(1, 0))], axis=-1)
+        slopes = slopes.reshape(-1, 2, 2)[spots.indices]
         least = 0.03 * np.sum(self._camera[0] ** 2)  # for skin that is seen edge on
         return np.asarray(_inverses(slopes.mT @ slopes + least * np.eye(2)) @ slopes.mT @ in_image)
-
-    def _summed(self, weights: NDArray[Any], pulls: NDArray[Any]) -> _Evidence:
-        """From each spot's equations in the pose and its own move, to those in all unknowns."""
-        units, weights = self._spot_units, weights.astype(np.float32)
-        pose, x, y = slice(_POSE), _POSE, _POSE + 1
-        pose_pose = weights[:, pose, pose].sum(axis=0)
-        x_pose, y_pose = units.T @ weights[:, x, pose], units.T @ weights[:, y, pose]
-        xx, xy, yy = ((units.T * weights[:, a, b]) @ units for a, b in [(x, x), (x, y), (y, y)])
-        blocks = [[pose_pose, x_pose.T, y_pose.T], [x_pose, xx, xy], [y_pose, xy, yy]]
-        pull = np.concatenate(
-            [pulls[:, pose].sum(axis=0), pulls[:, x] @ units, pulls[:, y] @ units]
-        )
-        return _Evidence(np.block(blocks).astype(float), pull)
 
     def _correct(self, evidence: _Evidence) -> NDArray[np.float64]:
         """Take the step that best suits the evidence and a prior of one on each unit's amount."""
@@ -217,6 +238,7 @@ class SurfaceTracker:
         self._shift[:2] += np.linalg.norm(self._camera[0]) * step[4:_POSE]
         self._camera = np.exp(step[3] / 100) * cv2.Rodrigues(step[:3] / 100)[0].T @ self._camera
         self._amounts += step[_POSE:].reshape(2, UNITS)
+        self._bent_grid = self._bent(self._grid, self._grid_units)
         return np.asarray(step)
 
 
