@@ -155,8 +155,8 @@ class _Encoder:
 
         frame = self._reformatter.reformat(
             av.VideoFrame.from_ndarray(pixels, format="rgb24"),
-            self._stream.width,
-            self._stream.height,
+            self._stream.codec_context.width,
+            self._stream.codec_context.height,
             "yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
