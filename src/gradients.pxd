@@ -182,7 +182,8 @@ cdef inline void default_histograms(
             four4, four3, four2, four1 = four3, four2, four1, four0
             four0 = (two2 if pixels == 1 else two1) + two0
             if <size_t>finished < <size_t>wanted:  # and not negative
-                prefetch(target + (count + finished) * LANES)
+                if _i % (16 // LANES) == 0:  # once for each cache line
+                    prefetch(target + (count + finished) * LANES)
                 store(target + finished * LANES, (four4 if pixels == 1 else four2) + four0)
             magnitudes += pixels
             angles += pixels

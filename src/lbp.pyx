@@ -79,21 +79,29 @@ cdef void write_labels(
         labels += tile.stride
 
 
-cdef void count_labels(const Job* job, const Tile* tile, const pattern_t* labels) noexcept nogil:
+cdef inline Py_ssize_t label_at(
+    const pattern_t* labels, Py_ssize_t x, const uint8_t* label_of
+) noexcept nogil:
     """Bytes are still patterns: looking their labels up here is quicker than `relabel`."""
+    return label_of[labels[x]] if pattern_t is uint8_t else labels[x]
+
+
+cdef void count_labels(const Job* job, const Tile* tile, const pattern_t* labels) noexcept nogil:
     cdef const Settings* settings = job.settings
     cdef const uint8_t* label_of = settings.octagon_labels
     cdef const int32_t* first_bins = job.first_bins + tile.left
     cdef Py_ssize_t rows = settings.grid_rows, columns = tile.columns, cell_row, x, y
+    cdef Py_ssize_t half = columns // 2
     cdef int32_t* counts
     for y in range(tile.top, tile.top + tile.rows):
         cell_row = tile.image * rows + cell_of(y, rows, job.images.height)
         counts = <int32_t*>job.out + cell_row * settings.grid_columns * settings.bins
-        for x in range(columns):
-            if pattern_t is uint8_t:
-                counts[first_bins[x] + label_of[labels[x]]] += 1
-            else:
-                counts[first_bins[x] + labels[x]] += 1
+        # Neighbours often share a bin, and would each wait for the last one's count.
+        for x in range(half):
+            counts[first_bins[x] + label_at(labels, x, label_of)] += 1
+            counts[first_bins[half + x] + label_at(labels, half + x, label_of)] += 1
+        if columns % 2:
+            counts[first_bins[2 * half] + label_at(labels, 2 * half, label_of)] += 1
         labels += tile.stride
 
 

@@ -54,6 +54,19 @@ cdef inline const float* fetch(
     return vectors.values + first
 
 
+cdef inline vfloat sum_rows(const float* rows, Py_ssize_t count, Py_ssize_t stride) noexcept nogil:
+    cdef vfloat totals[4]  # so that no addition waits for the one before it
+    cdef Py_ssize_t group, i
+    for i in range(4):
+        totals[i] = splat(0)
+    for group in range(count // 4):
+        for i in range(4):
+            totals[i] += load(rows + (4 * group + i) * stride)
+    for i in range(count // 4 * 4, count):
+        totals[0] += load(rows + i * stride)
+    return (totals[0] + totals[1]) + (totals[2] + totals[3])
+
+
 cdef inline void sum_moments_of(
     Vectors vectors, Py_ssize_t dims, const int32_t* members, Py_ssize_t count, Moments moments
 ) noexcept nogil:
@@ -63,7 +76,6 @@ cdef inline void sum_moments_of(
     cdef float block_sums[LANES]
     cdef const float* vector
     cdef float* row
-    cdef vfloat total
     # Moments about a rough mean take one pass and lose no precision.
     memset(sums, 0, stride * sizeof(double))
     for i in range(probes):
@@ -82,10 +94,7 @@ cdef inline void sum_moments_of(
                 j = part_start(part, dims)
                 store(row + j, load(vector + j) * load(vectors.kept + j) - load(vectors.centre + j))
         for part in range(parts):
-            total = splat(0)
-            for i in range(size):
-                total += load(vectors.block + i * stride + part * LANES)
-            store(block_sums, total)
+            store(block_sums, sum_rows(vectors.block + part * LANES, size, stride))
             for j in range(LANES):
                 sums[part * LANES + j] += block_sums[j]
         add_gram(vectors.block, size, dims, moments.scatter)

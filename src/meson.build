@@ -54,7 +54,7 @@ families = {
   'local': fused_multiply_add + ['-funroll-loops'],
   'mesh': fused_multiply_add,
   'mixture': fused_multiply_add,
-  'smooth': fused_multiply_add,
+  'smooth': fused_multiply_add + ['-funroll-loops'],
   'tree_fit': fused_multiply_add,
   'volumes': same_codes,
 }

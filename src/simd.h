@@ -50,6 +50,25 @@ INLINE void store(float *to, vfloat v) { *(loose_vfloat *)to = v; }
 INLINE vdouble load_doubles(const double *from) { return *(const loose_vdouble *)from; }
 INLINE void store_doubles(double *to, vdouble v) { *(loose_vdouble *)to = v; }
 
+INLINE vfloat load_bytes(const uint8_t *from) {
+#if LANES == 16
+    return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from)));
+#elif LANES == 8
+    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from)));
+#else
+    uint32_t bytes;
+    __builtin_memcpy(&bytes, from, 4);
+#ifdef X86
+    __m128i zero = _mm_setzero_si128(), shorts = _mm_unpacklo_epi8(_mm_cvtsi32_si128(bytes), zero);
+    return _mm_cvtepi32_ps(_mm_unpacklo_epi16(shorts, zero));
+#elif defined(__aarch64__)
+    return vcvtq_f32_u32(vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(bytes)))));
+#else
+    return (vfloat){from[0], from[1], from[2], from[3]};
+#endif
+#endif
+}
+
 /* For a value with several uses, each of which GCC would otherwise load it again for. */
 INLINE vdouble load_doubles_once(const vdouble *from) {
     vdouble v = *from;

@@ -1,6 +1,6 @@
 # Cython takes the vector types for scalars, so their arithmetic reaches C as written.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
 
 
 cdef extern from "simd.h" nogil:
@@ -15,6 +15,7 @@ cdef extern from "simd.h" nogil:
     ctypedef int vshort
 
     vfloat load(const float* source)
+    vfloat load_bytes(const uint8_t* source)
     void store(float* target, vfloat v)
     vdouble load_doubles(const double* source)
     vdouble load_doubles_once(const vdouble* source)

@@ -7,7 +7,8 @@ from libc.string cimport memcpy
 
 from arguments cimport Arguments, Shape, export, leading_size
 from simd cimport (
-    DOUBLE_LANES, load_doubles, max_doubles, min_doubles, store_doubles, transpose_doubles, vdouble
+    DOUBLE_LANES, load_doubles, max_doubles, min_doubles, prefetch, store_doubles,
+    transpose_doubles, vdouble
 )
 
 cdef enum:
@@ -46,7 +47,9 @@ cdef inline vdouble other_middle(Pair first, Pair second) noexcept nogil:
     return min_doubles(first.high, second.high)
 
 
-cdef inline void smooth_once(const vdouble* y, Py_ssize_t n, vdouble* z) noexcept nogil:
+cdef inline void smooth_once(
+    const vdouble* y, Py_ssize_t n, vdouble* z, const double* needed_soon
+) noexcept nogil:
     """Smooth three values or more; `z` may be `y`. Spans shrink towards the ends.
 
     Minima and maxima keep the adders busy, so means are sums of products, which the multipliers
@@ -70,6 +73,7 @@ cdef inline void smooth_once(const vdouble* y, Py_ssize_t n, vdouble* z) noexcep
     for i in range(2, n - 2):  # medians of 5
         last = in_order(z[i + 1], z[i + 2])
         z[i] = median_of_3(one_middle(first, last), other_middle(first, last), z[i])
+        prefetch(needed_soon + i * DOUBLE_LANES)
         first, second, third = second, third, last
     z[1], z[n - 2] = before, after
 
@@ -129,10 +133,11 @@ cdef void smooth_pieces(const Piece* pieces, Py_ssize_t count, Py_ssize_t n) noe
         for lane in range(DOUBLE_LANES):
             (<double*>&values[i])[lane] = pieces[min(lane, count - 1)].values[i]
 
-    smooth_once(values, n, smooth)
+    # Pieces are too short for the processor to notice and fetch by itself.
+    smooth_once(values, n, smooth, pieces[0].out)
     for i in range(n):
         values[i] -= smooth[i]
-    smooth_once(values, n, values)
+    smooth_once(values, n, values, pieces[count - 1].values + n)
 
     for i in range(n):
         smooth[i] += values[i]
