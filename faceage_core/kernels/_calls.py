@@ -1,6 +1,6 @@
 """Running a kernel whose arguments have been checked, now or through a plan.
 
-A kernel's settings are a named tuple, whose fields the compiled code reads by name. That code also
+A kernel's settings are an object whose fields the compiled code reads by name. That code also
 knows the shape of the output, and how it divides into items of work. See `src/arguments.pxd`.
 """
 

@@ -1,6 +1,6 @@
 """Surface areas of a deforming mesh."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,8 @@ from faceage_core.kernels._calls import Refused, execute
 _MOST_PATCHES = 2**20
 
 
-class _Settings(NamedTuple):
+@dataclass(slots=True)  # quicker to make than a named tuple
+class _Settings:
     vertices: int  # of one frame
     triangles: NDArray[np.int32]
     patch_edges: NDArray[np.intp] | None  # if given, the areas between two edges are added up
