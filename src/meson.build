@@ -1,3 +1,4 @@
+fs = import('fs')
 cc = meson.get_compiler('c')
 if not cc.compiles('typedef float v __attribute__((vector_size(16)));', name: 'vector types')
   error('The kernels need GCC or Clang (on Windows: clang-cl)')
@@ -71,6 +72,9 @@ py.extension_module(
   cython_args: cython_args + ['-I' + meson.project_source_root()],
   kwargs: module,
 )
+if fs.exists('detections.pyx')  # the kernels' own distribution leaves it out
+  py.extension_module('detections', 'detections.pyx', cython_args: cython_args, kwargs: module)
+endif
 
 foreach family, family_args : families
   # Cython translates a family once. Each level's module is that C under another name.

@@ -163,7 +163,7 @@ def run(
     `nanoseconds` is a rough cost of all the work on one thread, and zero if there is none.
     Ranges start at multiples of `align`.
     """
-    threads = count_workers(workers, nanoseconds)
+    threads = count_workers(workers, nanoseconds if items > 1 else 0)
     if not items or not nanoseconds:
         return []
     if threads == 1 and nanoseconds < _LONGEST_CHUNK:

@@ -47,9 +47,9 @@ class Analyzer:
         self._names: list[dict[str, str]] = []  # of each output's columns, in the table
         for output in outputs:
             names = {each.name: _name_in_table(each, standard) for each in output.columns}
-            columns |= {
-                names[each.name]: each._replace(name=names[each.name]) for each in output.columns
-            }
+            for column in output.columns:
+                name = names[column.name]
+                columns[name] = column if name == column.name else column._replace(name=name)
             self._names.append(names)
         self.columns = list(columns.values())
         self._empty = dict.fromkeys(columns)

@@ -3,33 +3,36 @@
 import math
 import os
 from collections.abc import Iterator
-from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from faceage_core._base.threads import run
+from faceage_core._native import detections
 from faceage_core.faces.align import Box
-from faceage_core.faces.squares import EYES_APART, Points, Pyramid, Square, as_pairs
+from faceage_core.faces.squares import EYES_APART, Points, Pyramid, Square
 from faceage_core.io.images import Pixels
 from faceage_core.nets.graph import Net
 
 STRIDES = (8, 16, 32)
-OUTPUTS = [f"{kind}_{stride}" for kind in ("cls", "obj", "bbox", "kps") for stride in STRIDES]
+_KINDS = ("cls", "obj", "bbox", "kps")
+OUTPUTS = [f"{kind}_{stride}" for kind in _KINDS for stride in STRIDES]
+_NAMES = {stride: [f"{kind}_{stride}" for kind in _KINDS] for stride in STRIDES}
 
 # Heights of faces in the net's pixels. Each view is four times smaller than the one before.
 _SMALLEST, _LARGEST = 16, 110
 _SHRINK = 4
 _TILE = (768, 768)
 _MARGIN = 64  # of a tile, where its neighbour answers
-_HALF_PIXEL = 0.5 + 0.5j
 _NANOSECONDS_A_PIXEL = 10
 _LEAST_SCORE = 0.05  # below it, nearly every cell of the net would be a face
 _LEAST_SPREAD, _LEAST_TURNED = 0.85, 0.4  # of the anchors, beside what the box implies
-_SAME_FACE = 0.5  # of the smaller box's area
+
+_Row = list[float]  # a face, as src/detections.pyx lays it out
 
 
 class Detection(NamedTuple):
@@ -56,14 +59,6 @@ class Detection(NamedTuple):
     def upright_square(self) -> Square:
         """Frame the face by its box alone, as if it stood upright."""
         return Square.around_box(self.box, EYES_APART)
-
-
-class _Candidates(NamedTuple):
-    """The faces that the net's cells see, in the photo's pixels, before the twins are merged."""
-
-    scores: NDArray[np.float32]  # (n,)
-    sizes: NDArray[np.floating]  # (n, 2): width and height
-    points: Points  # (n, 6): the box's centre, then the anchors
 
 
 class _Span(NamedTuple):
@@ -103,17 +98,16 @@ class Detector:
     def __call__(self, photo: Pyramid, min_size: float, min_score: float) -> list[Detection]:
         """Return the faces that are about `min_size` pixels high or more, the surest first."""
 
-        def look(start: int, stop: int) -> list[_Candidates]:
-            return [found for tile in tiles[start:stop] if (found := self._look(tile, min_score))]
+        def look(start: int, stop: int) -> list[_Row]:
+            return [face for tile in tiles[start:stop] for face in self._look(tile, min_score)]
 
         min_score = max(min_score, _LEAST_SCORE)
         tiles = list(self._tiles(photo, min_size))
         cost = sum(tile.pixels.size // 3 for tile in tiles) * _NANOSECONDS_A_PIXEL
         alone = len(tiles) < 2 or tiles[1].step > tiles[0].step  # the first is most of the work
         parts = run(look, (), len(tiles), cost, 1 if alone else None)
-        if not (found := [candidates for part in parts for candidates in part]):
-            return []
-        return list(_merged(_Candidates(*map(np.concatenate, zip(*found, strict=True)))))
+        faces = sorted(chain.from_iterable(parts), key=itemgetter(0), reverse=True)
+        return [_detection(*face) for face in detections.merge(np.array(faces))] if faces else []
 
     def _tiles(self, photo: Pyramid, min_size: float) -> Iterator[_Tile]:
         step = finest_step(min_size)
@@ -131,47 +125,21 @@ class Detector:
                 return
             step *= _SHRINK
 
-    def _look(self, tile: _Tile, min_score: float) -> _Candidates | None:
-        """Return what the net's cells see, if anything."""
+    def _look(self, tile: _Tile, min_score: float) -> list[_Row]:
+        """Return what the net's cells see."""
         rows, columns = tile.pixels.shape[:2]
         height, width = self._net.shape or (_whole_cells(rows), _whole_cells(columns))
         padded = cv2.copyMakeBorder(
             tile.pixels, 0, height - rows, 0, width - columns, cv2.BORDER_CONSTANT
         )
         outputs = self._net(np.asarray(padded, np.uint8)[None], wants_bgr=True)  # as YuNet does
-
-        def of_all_cells(kind: str) -> NDArray[np.float32]:
-            return np.concatenate([outputs[f"{kind}_{stride}"][0] for stride in STRIDES])
-
-        squared_scores = (of_all_cells("cls") * of_all_cells("obj"))[:, 0]
-        (cells,) = (squared_scores >= min_score**2).nonzero()
-        if not len(cells):
-            return None
-        # A cell gives offsets from its own corner, and the log of the size, all in strides.
-        corners, strides = (each[cells] for each in cell_grid(height, width))
-        boxes, anchors = of_all_cells("bbox")[cells], of_all_cells("kps")[cells]
-        offsets = np.concatenate([boxes[:, :2], anchors], axis=1).view(np.complex64)
-        in_tile = corners[:, None] + offsets * strides[:, None]
-
-        x, y = in_tile[:, 0].real, in_tile[:, 0].imag
-        is_own = (tile.across.first <= x) & (x < tile.across.last)
-        is_own &= (tile.down.first <= y) & (y < tile.down.last)
-        in_view = in_tile[is_own] + complex(tile.across.start, tile.down.start)
-        return _Candidates(
-            scores=np.sqrt(squared_scores[cells[is_own]]),
-            sizes=np.exp(boxes[is_own, 2:]) * (strides[is_own, None] * tile.step),
-            points=(in_view + _HALF_PIXEL) * tile.step - _HALF_PIXEL,
-        )
-
-
-@lru_cache(maxsize=32)
-def cell_grid(height: int, width: int) -> tuple[Points, NDArray[np.int_]]:
-    """Return the corner and the stride of each of the net's cells, in the order of its outputs."""
-    corners = [
-        (np.arange(0, width, stride) + 1j * np.arange(0, height, stride)[:, None]).ravel()
-        for stride in STRIDES
-    ]
-    return np.concatenate(corners), np.repeat(STRIDES, [len(each) for each in corners])
+        faces = []
+        for stride, names in _NAMES.items():
+            cells, across = (outputs[name][0] for name in names), math.ceil(width / stride)
+            faces += detections.read_cells(
+                *cells, stride=stride, columns=across, min_score=min_score, tile=tile
+            )
+        return faces
 
 
 def finest_step(min_size: float) -> float:
@@ -191,25 +159,8 @@ def _spans(length: int, tile: int) -> Iterator[_Span]:
         yield _Span(start, first, last)
 
 
-def _merged(candidates: _Candidates) -> Iterator[Detection]:
-    """Yield the best face, averaged with those that agree with it, and drop what it covers."""
-    scores, sizes, points = candidates
-    centres = as_pairs(points[:, 0])
-    starts, ends, areas = centres - sizes / 2, centres + sizes / 2, sizes[:, 0] * sizes[:, 1]
-    remaining = (-scores).argsort(kind="stable")
-    while len(remaining):
-        best = remaining[0]
-        shared_start = np.maximum(starts[remaining], starts[best])
-        shared_end = np.minimum(ends[remaining], ends[best])
-        shared_width, shared_height = np.maximum(shared_end - shared_start, 0).T
-        shared = shared_width * shared_height
-
-        agreeing = remaining[shared >= _SAME_FACE * np.maximum(areas[remaining], areas[best])]
-        weights = scores[agreeing] ** 2
-        weights /= weights.sum()
-        width, height = (weights @ sizes[agreeing]).tolist()
-        mean_points = weights @ points[agreeing]
-        centre, anchors = complex(mean_points[0]), mean_points[1:]
-        box = (centre.real - width / 2, centre.imag - height / 2, width, height)
-        yield Detection(float(scores[best]), box, anchors)
-        remaining = remaining[shared < _SAME_FACE * np.minimum(areas[remaining], areas[best])]
+def _detection(
+    score: float, width: float, height: float, x: float, y: float, *anchors: float
+) -> Detection:
+    box = (x - width / 2, y - height / 2, width, height)
+    return Detection(score, box, np.array(anchors).view(complex))

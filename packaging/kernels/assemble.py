@@ -42,6 +42,7 @@ _SOURCES = (
     "tests/kernels/*.py",
     "tests/reference/*.py",
 )
+_LEFT_OUT = "detections.py[xi]"  # which only `find_faces` needs
 
 # Applied in this order, to paths and to text. The subpackage `kernels` becomes the top level.
 _RENAMES = {
@@ -81,7 +82,7 @@ def _assembled() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         project = Path(folder, f"faceage_kernels-{version}")
         for pattern in _SOURCES:
-            sources = list(REPOSITORY.glob(pattern))
+            sources = [path for path in REPOSITORY.glob(pattern) if not path.match(_LEFT_OUT)]
             if not sources:
                 raise FileNotFoundError(f"{REPOSITORY} has no {pattern}; build from a whole clone")
             for source in sources:

@@ -44,7 +44,7 @@ class FaceBatch:
 
     def crops(self, framing: Framing) -> Pixels:
         """Return all the faces' crops in a framing that an output declared."""
-        return np.stack([face.crops[framing] for face in self._faces])
+        return np.array([face.crops[framing] for face in self._faces])
 
     def run(self, method: Callable[[Pixels], Result], framing: Framing) -> Result:
         """Call a model's method on the crops, once for all the outputs that ask."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from faceage_core.faces.detect import cell_grid
+from faceage_core.faces.detect import STRIDES
 from faceage_core.faces.squares import as_pairs
 from faceage_core.training.deep.loop import as_batch, fast_precision
 from faceage_core.training.recipes.detector_net import FIELDS
@@ -18,7 +18,10 @@ _BATCH = 24
 _HEIGHTS = {8: (SMALLEST - 1, 36), 16: (30, 80), 32: (66, 1.15 * LARGEST)}  # of each stride's faces
 _HARD_KEPT = 3000
 
-_CELLS, _CELL_STRIDES = cell_grid(SIDE, SIDE)
+# The corner and the stride of each of the net's cells, in the order of its outputs.
+_EDGES = [np.arange(0, SIDE, stride) for stride in STRIDES]
+_CELLS = np.concatenate([(edges + 1j * edges[:, None]).ravel() for edges in _EDGES])
+_CELL_STRIDES = np.repeat(STRIDES, [len(edges) ** 2 for edges in _EDGES])
 _LEAST, _MOST = np.array([_HEIGHTS[stride] for stride in _CELL_STRIDES]).T
 
 
