@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import warnings
 from collections import deque
@@ -77,16 +78,27 @@ def on_cluster(scheduler: Any) -> Iterator[None]:
 
 @contextmanager
 def on_processes(count: int) -> Iterator[None]:
-    """Like `on_cluster`. Unlike threads, processes also share out the time spent in Python."""
+    """Like `on_cluster`. Unlike threads, processes also share out the time spent in Python.
+
+    Linux forks them, with the nets loaded. So enter this before starting threads of your own.
+    """
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(count, get_context("spawn"), _start_worker)
+    import cv2
+
+    method = "fork" if sys.platform == "linux" else "spawn"
+    pool = ProcessPoolExecutor(count, get_context(method), _start_worker)
+    opencv_threads = cv2.getNumThreads()
     try:
+        cv2.setNumThreads(1)  # which ends its threads, for which a forked process would wait
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            pool.submit(_same, None)  # forks at once; Python warns even of BLAS's idle threads
         with _using(_Workers(pool.submit, _same, lambda: count, (BrokenExecutor,))):
             yield
     finally:
         pool.shutdown(cancel_futures=True)
+        cv2.setNumThreads(opencv_threads)
 
 
 def is_spread() -> bool:

@@ -4,8 +4,8 @@ import os
 import pickle
 import zlib
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack
-from itertools import groupby, islice
+from contextlib import AbstractContextManager, nullcontext
+from itertools import groupby, islice, repeat
 from pathlib import Path
 
 from faceage_core import cluster
@@ -18,7 +18,7 @@ from faceage_core.io.media import find_media, is_video
 
 _PHOTOS_A_TASK = 32
 _ROWS_A_PACK = 1000
-# A process takes a fifth of a second to start, so each must have about this much to do.
+# A process that is not forked takes a fifth of a second to start, which this much work repays.
 _PHOTOS_A_PROCESS = 200
 _VIDEO_BYTES_A_PHOTO = 5_000  # that take as long
 
@@ -41,12 +41,12 @@ class Job:
             is_ours = bool(made_in) and pictures.is_ours(file)
             return is_ours and any(file.resolve().is_relative_to(each) for each in made_in)
 
-        files = list(find_media(paths, skips=is_our_picture))
+        files = list(map(str, find_media(paths, skips=is_our_picture)))
         copies, crops = (
-            pictures.stems(files, folder) if folder and files else [None] * len(files)
+            pictures.stems(list(map(Path, files)), folder) if folder and files else repeat(None)
             for folder in (options.draw, options.crops)
         )
-        self.inputs = list(map(Input, files, map(is_video, files), copies, crops))
+        self.inputs = list(map(Input, files, map(is_video, map(Path, files)), copies, crops))
 
         if options.eyes and len(files) > 1:
             raise ValueError(f"--eyes describes one photo, but there are {len(files)}")
@@ -63,19 +63,20 @@ class Job:
             *pictures.existing_pictures(crops, are_crops=True),
         ]
 
-    def results(
-        self, inputs: list[Input], use_processes: bool = False
-    ) -> Generator[FileResult, None, None]:
+    def results(self, inputs: list[Input]) -> Generator[FileResult, None, None]:
         """Yield each input's result in turn. Within `cluster.on_cluster`, that does the work."""
-        with ExitStack() as stack:
-            if use_processes and not cluster.is_spread() and (count := _processes_for(inputs)) > 1:
-                stack.enter_context(cluster.on_processes(count))
-            if not cluster.is_spread():
-                for task in _tasks(inputs):
-                    yield from self.worker.results(task)
-                return
-            for packed in cluster.spread(_packed_results, self.options, _tasks(inputs)):
-                yield from (FileResult(_unpacked(packs), tracks) for packs, tracks in packed)
+        if not cluster.is_spread():
+            for task in _tasks(inputs):
+                yield from self.worker.results(task)
+            return
+        for packed in cluster.spread(_packed_results, self.options, _tasks(inputs)):
+            yield from (FileResult(_unpacked(packs), tracks) for packs, tracks in packed)
+
+
+def on_enough_processes(inputs: list[Input]) -> AbstractContextManager[None]:
+    """Within this, `Job.results` uses as many processes as help, unless it has a cluster."""
+    count = 1 if cluster.is_spread() else _processes_for(inputs)
+    return cluster.on_processes(count) if count > 1 else nullcontext()
 
 
 def _tasks(inputs: list[Input]) -> Iterator[list[Input]]:

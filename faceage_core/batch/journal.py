@@ -42,18 +42,19 @@ class ResumableTable:
     Attributes
     ----------
     entries : dict
-        The entry of each input that is done, by its place among the inputs.
+        The entry of each input that is done, by its place among the inputs. Only a run that takes
+        up earlier rows needs them.
     tracks_file : str or None
         Where the earlier run wrote its tracks.
     """
 
     def __init__(
-        self, path: Path, columns: Sequence[str], inputs: Sequence[Path], settings: dict[str, Any]
+        self, path: Path, columns: Sequence[str], inputs: Sequence[str], settings: dict[str, Any]
     ) -> None:
         self.entries: dict[int, Entry] = {}
         self.tracks_file: str | None = None
         self._path, self._columns, self._settings = path, columns, settings
-        self._keys = list(_with_repeats(map(str, inputs)))
+        self._keys = list(_with_repeats(inputs))
         real = Path(os.path.realpath(path))
         self._journal_path = real.with_name(
             f".{os.fsdecode(os.fsencode(real.name)[:_LONGEST_NAME])}.resume"
@@ -110,7 +111,8 @@ class ResumableTable:
             path, repeat, fingerprint(path), self._start, end, self._checksum, failed, tracks
         )
         self._journal.write(json.dumps(entry) + "\n")
-        self.entries[place] = entry
+        if self.entries:
+            self.entries[place] = entry
         self._start, self._checksum = end, 0
 
     def __exit__(self, error_type: object, *_: object) -> None:

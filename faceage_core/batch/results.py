@@ -21,10 +21,14 @@ if TYPE_CHECKING:
 class Input(NamedTuple):
     """A file to analyse, and the start of the names of its copy and of its crops."""
 
-    path: Path
+    name: str  # a batch keeps all of these, and a Path takes five times the memory
     is_video: bool
     copy_stem: Path | None = None
     crop_stem: Path | None = None
+
+    @property
+    def path(self) -> Path:
+        return Path(self.name)
 
 
 class FileResult(NamedTuple):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from faceage_core._base.progress import Progress, no_progress
 from faceage_core.batch import pictures
-from faceage_core.batch.job import Job
+from faceage_core.batch.job import Job, on_enough_processes
 from faceage_core.batch.journal import ResumableTable
 from faceage_core.batch.rows import SUFFIXES, Row, is_error, row_writer
 from faceage_core.io.outputs import check_outputs, check_suffix, written_whole
@@ -33,7 +33,7 @@ class Destination:
         self, job: Job, output: Path | None, tracks: Path | None, overwrite: bool, resume: bool
     ) -> None:
         self._job, self._output, self._tracks = job, output, tracks
-        paths = [each.path for each in job.inputs]
+        paths = [each.name for each in job.inputs]
         check_suffix(output, SUFFIXES)
         check_suffix(tracks, SUFFIXES)
         check_outputs([output, tracks], [*paths, *job.model_files.values()], overwrite=True)
@@ -79,8 +79,9 @@ class Destination:
         inputs = [job.inputs[place] for place in self._todo]
         tracks: list[Row] = []
         with ExitStack() as stack:
+            stack.enter_context(on_enough_processes(inputs))
             write = self._open_output(stack)
-            results = stack.enter_context(closing(job.results(inputs, use_processes=True)))
+            results = stack.enter_context(closing(job.results(inputs)))
             for place in progress(self._todo, "Analysing"):
                 result, failed = next(results), False
                 for row in result.rows:
@@ -93,7 +94,7 @@ class Destination:
                     table.end_input(place, failed, result.tracks)
                 tracks += result.tracks
                 failures += failed
-        if table:
+        if table and table.entries:
             tracks = [row for _, entry in sorted(table.entries.items()) for row in entry.tracks]
         if self._tracks:
             with _whole_table(self._tracks, job.layout.track_columns) as write:

@@ -57,10 +57,12 @@ def find_media(
         if not os.path.isdir(path):
             yield path
             continue
-        found = sorted(file for file in _search(path, suffixes) if not skips(path, file))
+        # As text, which is far smaller than paths. The key keeps each folder's files together.
+        found = [str(file) for file in _search(path, suffixes) if not skips(path, file)]
+        found.sort(key=lambda name: os.path.normcase(name).replace(os.sep, "\0"))
         if not found:
             raise ValueError(f"{path} holds no images" + " or videos" * videos)
-        yield from found
+        yield from map(Path, found)
 
 
 def _search(top: Path, suffixes: frozenset[str]) -> Iterator[Path]:
