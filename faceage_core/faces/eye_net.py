@@ -25,6 +25,7 @@ EYE_FRAMING = Framing((32, 96), view=96 / 56, on_eyes=True)
 HALF_SHAPE = (32, 48)
 # For each face: x, y, the log of their error's spread, and the log-odds that the eyes can be seen.
 OUTPUT = "gaze"
+LONGEST_BLINK = 0.7  # seconds
 
 _LEAST_APART = 16  # pixels from eye to eye; an iris is then three wide
 _MOST_YAW = 65  # degrees of the head, past which the nose hides the far eye

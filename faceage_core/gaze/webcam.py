@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faceage_core._base.progress import Progress, no_progress
+from faceage_core.faces.eye_net import LONGEST_BLINK
 from faceage_core.faces.landmarks import Landmarks
 from faceage_core.faces.squares import Pyramid
 from faceage_core.gaze.corners import CornerMatcher
@@ -26,7 +27,6 @@ from faceage_core.tracking.follow import follow_face
 _BY_TEMPLATE_SUBJECT = {"manifold": EyeManifold, "templates": EyeTemplates}
 _SHUT, _FADED = 0.6, 0.4  # of the usual opening, and of the iris's usual contrast
 _BLINK_MARGIN = 0.08  # seconds, for the lids' way down and up
-_LONGEST_BLINK = 1.0  # seconds, with its margins
 _SETTLING = 0.3  # of a target's time, in which the eyes are still on their way
 
 
@@ -243,7 +243,7 @@ def _in_long_spells(times: Array, is_marked: NDArray[np.bool_]) -> NDArray[np.bo
     edges = np.flatnonzero(np.diff(is_marked, prepend=False, append=False))
     is_long = np.zeros_like(is_marked)
     for start, stop in edges.reshape(-1, 2):
-        is_long[start:stop] = times[stop - 1] - times[start] > _LONGEST_BLINK
+        is_long[start:stop] = times[stop - 1] - times[start] > LONGEST_BLINK + 2 * _BLINK_MARGIN
     return is_long
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from faceage_core.analysis.outputs.base import MomentFusion, Values
+from faceage_core.faces.eye_net import LONGEST_BLINK
 
 _SHUT, _OPEN = 0.5, 0.7  # the gap keeps a wavering `eyes_open` from counting twice
-_LONGEST_BLINK = 0.7  # seconds, from the last open frame to the next
 
 
 class ShareFusion(MomentFusion):
@@ -57,7 +57,7 @@ class BlinkFusion(MomentFusion):
         if chance < _SHUT:
             self._has_shut = True
         elif chance >= _OPEN or not self._has_shut:
-            self._blinks += self._has_shut and time - self._last_open <= _LONGEST_BLINK
+            self._blinks += self._has_shut and time - self._last_open <= LONGEST_BLINK
             self._last_open, self._has_shut = time, False
 
     def tallies(self) -> Values:
