@@ -49,7 +49,7 @@ def read_frames(path: str | os.PathLike[str]) -> Generator[Frame, None, None]:
         After the last frame that can be read, if the file is cut off, damaged or no video.
     """
     try:
-        if animation_format(Path(path)) in (None, "GIF"):
+        if animation_format(Path(path)) is None:
             yield from _video_frames(path)
         else:
             yield from _animation_frames(Path(path))
@@ -70,7 +70,8 @@ def _video_frames(path: str | os.PathLike[str]) -> Iterator[Frame]:
 
 
 def _animation_frames(path: Path) -> Iterator[Frame]:
-    """Read with Pillow, since FFmpeg has no decoder for animated WebP and ignores profiles."""
+    """Read with Pillow. FFmpeg has no decoder for animated WebP, ignores profiles, and loses the
+    frames of a GIF that states no delays."""
     with decoding_errors(), open_image(path) as image:
         first = 1 if image.info.get("default_image") else 0  # a PNG's still for old viewers
         milliseconds = 0.0

@@ -117,10 +117,12 @@ def test_an_animation_is_a_video_with_its_own_delays(tmp_path, suffix):
     assert [number_of(frame) for frame in frames] == [0, 5, 10]
 
 
-def test_a_cut_animation_gives_its_frames_and_then_says_where_it_broke(tmp_path):
+@pytest.mark.parametrize("suffix", ["png", "gif"])
+def test_a_cut_animation_gives_its_frames_and_then_says_where_it_broke(tmp_path, suffix):
     first, *rest = (Image.fromarray(numbered(index)) for index in range(3))
-    first.save(path := tmp_path / "a.png", save_all=True, append_images=rest)
-    path.write_bytes(path.read_bytes()[:-2000])
+    first.save(path := tmp_path / f"a.{suffix}", save_all=True, append_images=rest)  # no delays
+    assert len(list(read_frames(path))) == 3
+    path.write_bytes(path.read_bytes()[: -path.stat().st_size // 6])
     frames = []
     with pytest.raises(BrokenVideo, match="breaks off at frame 2"):
         frames.extend(read_frames(path))
