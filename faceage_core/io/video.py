@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from fractions import Fraction
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,10 +76,12 @@ def _animation_frames(path: Path) -> Iterator[Frame]:
     with decoding_errors(), open_image(path) as image:
         first = 1 if image.info.get("default_image") else 0  # a PNG's still for old viewers
         milliseconds = 0.0
-        for number, index in enumerate(range(first, getattr(image, "n_frames", 1))):
+        for number, index in enumerate(count(first)):  # `n_frames` would fail on a cut GIF
             try:
                 image.seek(index)
                 pixels = read_rgb(image)
+            except EOFError:
+                return
             except Exception as error:
                 raise ValueError(
                     f"the video breaks off at frame {number} ({milliseconds / 1000:.2f} s): {error}"
