@@ -21,8 +21,8 @@ from faceage_core.models import EYES
 from faceage_core.nets.graph import Net
 from faceage_core.storage.container import read_model_file
 
-EYE_FRAMING = Framing((32, 96), view=96 / 56, on_eyes=True)
-HALF_SHAPE = (32, 48)
+EYE_FRAMING = Framing((40, 160), view=1.7, on_eyes=True)
+HALF_SHAPE = (40, 80)
 # For each face: x, y, the log of their error's spread, and the log-odds that the eyes can be seen.
 OUTPUT = "gaze"
 LONGEST_BLINK = 0.7  # seconds
@@ -62,7 +62,7 @@ def shipped_eye_net() -> EyeNet:
 
 
 def mirrored_halves(strips: cv2.typing.MatLike) -> NDArray[np.float32]:
-    """From N grey strips to (N, 2, 32, 48): each one's left half, and its right half mirrored."""
+    """From N grey strips to (N, 2, 40, 80): each one's left half, and its right half mirrored."""
     rows, columns = HALF_SHAPE
     sides = strips.reshape(-1, rows, 2, columns)
     halves = np.empty((len(sides), 2, rows, columns), np.float32)

@@ -83,7 +83,7 @@ def test_the_recipe_writes_a_symmetric_net_and_never_reads_a_test_person(taught,
     (folder / "0004_2m_0P_0V_0H.jpg").write_text("reading this would fail")
 
     net = EyeNet(runs.make_eye_net(taught, Path(), Path(), steps=2))._net
-    pixels = np.random.default_rng(0).integers(0, 256, (5, 32, 96), np.uint8)
+    pixels = np.random.default_rng(0).integers(0, 256, (5, 40, 160), np.uint8)
     own, mirrored = (net.on_planes(mirrored_halves(x))[OUTPUT] for x in (pixels, pixels[..., ::-1]))
     assert (own[:, 0] != 0).all()
     assert_allclose(mirrored * (-1, 1, 1, 1), own, atol=1e-5)

@@ -20,8 +20,8 @@ from faceage_core.io.outputs import written_whole
 from faceage_core.training.recipes.eyes import columbia
 from faceage_core.training.recipes.labelling import TaughtPhoto
 
-SHAPE = (72, 168)
-PIXELS_APART = 80  # from eye to eye
+SHAPE = (88, 200)
+PIXELS_APART = 96  # from eye to eye
 
 _MOST_PORTRAITS = {
     **{"all-age-faces": 6_000, "utkface": 10_000, "fairface": 10_000, "fairface-heads": 540},
@@ -35,7 +35,7 @@ _IRISES = np.array([mesh.LEFT_IRIS, mesh.RIGHT_IRIS])
 class Canvases(NamedTuple):
     """Arrays with a row for each face. An axis of two holds the image's left eye first."""
 
-    pixels: NDArray[np.uint8]  # (N, 72, 168), grey
+    pixels: NDArray[np.uint8]  # (N, 88, 200), grey
     outlines: NDArray[np.complex64]  # (N, 2, 16), in the order of `mesh.LEFT_EYE`
     irises: NDArray[np.complex64]  # (N, 2, 5)
     true_apart: NDArray[np.float32]  # the eye distance in space, which turning does not shorten

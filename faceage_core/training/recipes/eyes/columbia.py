@@ -14,7 +14,7 @@ from faceage_core.io.images import Pixels, read_rgb
 PEOPLE = 56
 
 _NAME = re.compile(r"(\d+)_2m_(-?\d+)P_(-?\d+)V_(-?\d+)H\.jpg")
-_HELD_OUT = (3, 10, 17, 26, 35, 45, 54)  # training people by whom runs are compared
+_HELD_OUT = (3, 6, 10, 13, 17, 22, 26, 30, 35, 39, 45, 49, 51, 54)  # to compare runs by
 
 _PADDED_SIDE, _LEFT, _TOP = 460, 80, 130  # pixels
 _FACE_BOX = (90, 70, 280, 340)  # about where the face would be in a padded strip

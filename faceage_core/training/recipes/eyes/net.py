@@ -27,11 +27,11 @@ class GazeNet(nn.Module):
             Conv(1, 16, 5, stride=2),
             Conv(16, 32, 3, stride=2),
             Residual(Conv(32, 32, 3)),
-            Conv(32, 48, 3, stride=2),
-            Residual(Conv(48, 48, 3)),
-            Conv(48, 48, 3, stride=2),
+            Conv(32, 64, 3, stride=2),
+            Residual(Conv(64, 64, 3)),
+            Conv(64, 64, 3, stride=2),
             nn.Flatten(),
-            nn.Linear(48 * 2 * 3, _FEATURES),
+            nn.Linear(64 * 3 * 5, _FEATURES),
             nn.ReLU(),
         )
         self.hidden = nn.Linear(2 * _FEATURES, _HIDDEN)

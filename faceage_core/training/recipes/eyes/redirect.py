@@ -18,7 +18,6 @@ UPPER_LID, LOWER_LID = 1.15, 0.6  # how far they move when the iris moves up or 
 
 _IRIS_RADIUS = 0.094
 _SKIN_REACH, _LID_REACH = 0.17, 0.07  # how far a move up or down, and one sideways, drags the skin
-_PIXEL = 1 / 56
 
 
 def for_each_eye(values: NDArray[Any]) -> Floats:
@@ -100,7 +99,7 @@ def paint_eyeballs(
         return for_each_eye(rng.uniform(low, high, len(pixels)))
 
     x, y = places
-    softness = uniform(1, 2.2) * _PIXEL
+    softness = uniform(0.012, 0.04)
     size = for_each_eye(faces.true_apart)
     centres = faces.irises[..., 0] + (EYEBALL * faces.true_apart * directions)[:, None]
     right, down = x - for_each_eye(centres.real), y - for_each_eye(centres.imag)
@@ -123,7 +122,7 @@ def paint_eyeballs(
     glint = (right - uniform(-0.05, 0.05)) ** 2 + (down - uniform(-0.05, 0.02)) ** 2
     ball += white * uniform(-0.6, 1.3).clip(0) * np.exp(-glint / uniform(0.008, 0.02) ** 2)
 
-    margin = 0.3 * _PIXEL  # so that nothing of the old iris is left along the lids
+    margin = 0.005  # so that nothing of the old iris is left along the lids
     opening = inside(y - lids.upper + margin) * inside(lids.lower - y + margin)
     opening *= (4 * lids.bulge).clip(max=1)
     return pixels + (ball - pixels) * opening

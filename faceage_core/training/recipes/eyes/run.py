@@ -24,12 +24,11 @@ from faceage_core.training.recipes.eyes.net import GazeNet
 from faceage_core.training.recipes.eyes.samples import BATCH, Nudges, Style, batch, plain_strips
 from faceage_core.training.recipes.labelling import TaughtPhoto
 
-# Each stage's steps, learning rate and samples. The last one's wide nudges unlearn some of the
-# habit of taking a portrait's small glance for a look at the camera.
+# Each stage's steps, learning rate and samples. The second's wider nudges unlearn some of the habit
+# of taking a portrait's small glance for a look at the camera.
 _STAGES = (
     (2_000, 4e-3, Style(clutter=False, nudges=Nudges(0.08, 0.07))),
-    (8_000, 3e-3, Style(clutter=True, nudges=Nudges(0.08, 0.07))),
-    (2_500, 1.5e-3, Style(clutter=True, nudges=Nudges(0.13, 0.12, share=1))),
+    (5_000, 3e-3, Style(clutter=True, nudges=Nudges(0.1, 0.09, share=0.85))),
 )
 
 
@@ -39,7 +38,7 @@ def train(
     """Train the net in place, and yield each step's loss.
 
     The first stage leaves out some of Columbia's training people, on whom settings are chosen.
-    The others learn from them too, and from portraits that the net has helped to label.
+    The second learns from them too, and from portraits that the net has helped to label.
     """
     loss = GazeLoss(net)
 
@@ -63,9 +62,8 @@ def train(
 
     most_strips = [strip for strip in strips if not strip.held_out]
     yield from stage(0, label_strips(eyes, most_strips), label_portraits(portraits))
-    known, guessed = label_strips(eyes, strips), label_portraits(portraits, guess(net, portraits))
-    for number in range(1, len(_STAGES)):
-        yield from stage(number, known, guessed)
+    guessed = label_portraits(portraits, guess(net, portraits))
+    yield from stage(1, label_strips(eyes, strips), guessed)
 
 
 @torch.no_grad()

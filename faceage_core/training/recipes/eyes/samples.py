@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faceage_core.faces.eye_net import EYE_FRAMING
-from faceage_core.faces.squares import Square, as_pairs
+from faceage_core.faces.squares import Points, Square, as_pairs
 from faceage_core.training.augment import degrade
 from faceage_core.training.occluders import put_on_sunglasses
 from faceage_core.training.recipes.eyes import redirect
@@ -24,11 +24,11 @@ _Y = (np.arange(_ROWS, dtype=np.float32).reshape(-1, 1, 1) - (_ROWS - 1) / 2) * 
 _SIDES = np.array([[-1], [1]], np.float32)
 _CANVAS = Square(complex(SHAPE[1] - 1, SHAPE[0] - 1) / 2, PIXELS_APART)
 _ANCHORS = np.array([-0.5, 0.5, 0.6j, -0.4 + 1.1j, 0.4 + 1.1j])
-_MOST_SHRINK = 3
+_MOST_SHRINK = 4.5
 
 
 class Samples(NamedTuple):
-    pixels: Floats  # (N, 32, 2, 48)
+    pixels: Floats  # (N, 40, 2, 80)
     directions: Directions
     trust: Floats  # (N, 2): the weights of each direction's x and y
     visible: Floats
@@ -76,10 +76,10 @@ def reshaped(count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     size, height, apart, slant, brows, cheeks = map(
         for_each_eye, rng.standard_normal((6, count)).clip(-2, 2)
     )
-    right = (_X - _SIDES / 2) * np.exp(0.05 * size)
-    down = _Y * np.exp(0.05 * size + 0.04 * height)
-    down = down + 0.25 * (brows * np.minimum(down + 0.1, 0) + cheeks * np.maximum(down - 0.1, 0))
-    return right + _SIDES * (0.5 + 0.015 * apart), down + 0.05 * slant * _SIDES * right
+    right = (_X - _SIDES / 2) * np.exp(0.07 * size)
+    down = _Y * np.exp(0.07 * size + 0.055 * height)
+    down = down + 0.35 * (brows * np.minimum(down + 0.1, 0) + cheeks * np.maximum(down - 0.1, 0))
+    return right + _SIDES * (0.5 + 0.02 * apart), down + 0.07 * slant * _SIDES * right
 
 
 class View:
@@ -188,7 +188,7 @@ def covered(faces: Labelled, rng: np.random.Generator) -> Samples:
 
 
 def cut(canvases: NDArray[np.uint8], x: Floats, y: Floats) -> Floats:
-    """Return the grey levels at these places, all in one call, for up to 450 canvases."""
+    """Return the grey levels at these places, all in one call, for up to 370 canvases."""
     rows, columns = SHAPE
     tops = for_each_eye(rows * np.arange(len(canvases)))
     x = (x * PIXELS_APART + _CANVAS.centre.real).clip(0, columns - 1)
@@ -223,25 +223,39 @@ def photographed(
             _blot_out_one_eye(strip, rng)
         if rng.random() < 0.2:
             _add_reflections(strip, rng)
-        if are_sharp and rng.random() < 0.3:
-            strip[:] = cv2.GaussianBlur(strip, (0, 0), rng.uniform(0.5, 1.2))
-        if are_sharp or rng.random() < 0.5:
+        if rng.random() < (0.4 if are_sharp else 0.15):
+            strip[:] = _as_from_a_webcam(strip, rng)
+        elif rng.random() < (0.7 if are_sharp else 0.4):
             strip[:] = degrade(np.dstack([strip] * 3), rng, _MOST_SHRINK)[..., 1]
     return strips.reshape(pixels.shape).astype(np.float32)
+
+
+def _as_from_a_webcam(strip: NDArray[np.uint8], rng: np.random.Generator) -> NDArray[np.uint8]:
+    """Shrink, blur, add noise and compress, all in one picture, as `degrade` seldom does."""
+    scale = rng.uniform(0.35, 0.8)
+    small = cv2.resize(strip, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    small = cv2.GaussianBlur(small, (0, 0), rng.uniform(0.3, 1.1))
+    noisy = (small + rng.normal(0.5, rng.uniform(1, 6), small.shape)).clip(0, 255).astype(np.uint8)
+    _, data = cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))])
+    small = np.asarray(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))
+    return np.asarray(cv2.resize(small, (_COLUMNS, _ROWS)))
+
+
+def _in_strip(places: Points) -> NDArray[np.int32]:
+    """From places on a canvas to the x and y of a strip's pixels."""
+    return as_pairs(places / _STEP + complex(_COLUMNS, _ROWS) / 2).astype(np.int32)
 
 
 def _draw_spectacles(strip: NDArray[np.uint8], rng: np.random.Generator) -> None:
     """Draw two rims, from oval to nearly square, which may cross the lids."""
     circle = np.exp(1j * np.linspace(0, 2 * np.pi, 24))
     rim = circle / (circle.real**4 + circle.imag**4) ** rng.uniform(0, 0.25)
-    rim = rng.uniform(19, 25) * rim.real + 1j * rng.uniform(9, 18) * rim.imag
-    middle = complex(rng.normal(_COLUMNS / 2, 3), rng.normal(_ROWS / 2 + 3, 3))
-    rims = middle + rim + _SIDES * rng.uniform(26, 30)
+    rim = rng.uniform(0.34, 0.45) * rim.real + 1j * rng.uniform(0.16, 0.32) * rim.imag
+    middle = complex(rng.normal(0, 0.05), rng.normal(0.05, 0.05))
+    rims = _in_strip(middle + rim + _SIDES * rng.uniform(0.46, 0.54))
     level = float(strip.mean()) * rng.choice([0.15, 0.3, 0.6, 1.5])
-    drawn, thickness = strip.copy(), int(rng.choice([1, 1, 2, 3]))
-    cv2.polylines(
-        drawn, list(as_pairs(rims).astype(np.int32)), True, (level,), thickness, cv2.LINE_AA
-    )
+    drawn, thickness = strip.copy(), int(rng.choice([1, 2, 3, 5]))
+    cv2.polylines(drawn, list(rims), True, (level,), thickness, cv2.LINE_AA)
     opacity = rng.uniform(0.5, 1)
     cv2.addWeighted(drawn, opacity, strip, 1 - opacity, 0, strip)
 
@@ -254,9 +268,9 @@ def _blot_out_one_eye(strip: NDArray[np.uint8], rng: np.random.Generator) -> Non
 
 def _add_reflections(strip: NDArray[np.uint8], rng: np.random.Generator) -> None:
     glare = np.zeros_like(strip)
-    x, y = rng.normal((20, 14), (7, 4)).astype(int).tolist()
-    axes = np.add(rng.exponential(2, 2).astype(int), (1, 0)).tolist()
-    for centre in (x, y), (x + int(rng.normal(56, 3)), y):
+    left = complex(*rng.normal((-0.5, -0.03), (0.12, 0.07)))
+    axes = np.add(rng.exponential(3, 2).astype(int), (1, 0)).tolist()
+    for centre in _in_strip(np.array([left, left + rng.normal(1, 0.05)])).tolist():
         level, angle = rng.uniform(20, 130), rng.uniform(0, 180)
         cv2.ellipse(glare, centre, axes, angle, 0, 360, (level,), cv2.FILLED)
     cv2.add(strip, cv2.GaussianBlur(glare, (3, 3), 0), strip)
