@@ -114,6 +114,17 @@ class BlendedActor(Actor):
         # Blurred, so that the flow folds nowhere and every pixel has one source.
         self.flow = cv2.GaussianBlur(solver.calc(*greys, None), (0, 0), 4)
 
+    def take_turn_from_flow(self):
+        """Estimate the head's turn in another way: as that which best explains the skull's flow."""
+        skull = self.rest[list(SKULL)] @ self.camera + self.shift
+        (moves,) = _sample(self.flow, skull[None, :, :2].astype(np.float32))
+        x, y, z = (skull - skull.mean(axis=0)).T
+        zero, one = 0 * x, 0 * x + 1
+        # Yaw, pitch, roll, growth and two shifts.
+        causes = np.block([[z, zero], [zero, z], [-y, x], [x, y], [one, zero], [zero, one]])
+        yaw, pitch, *_ = np.linalg.lstsq(causes.T, moves.T.ravel())[0]
+        self.depth_change = np.array([-yaw, -pitch, 0])
+
     def _bent(self, points, strength):
         in_photo = (points @ self.camera + self.shift)[None, :, :2].astype(np.float32)
         (moves,) = _sample(self.flow, in_photo)

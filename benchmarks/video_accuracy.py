@@ -160,7 +160,22 @@ def surfaces():
 
 
 def blends():
-    track_surfaces(blended_actors())
+    cast = list(blended_actors())
+    track_surfaces(cast)
+    first = np.array([true_changes(actor) for actor in cast])
+    for actor in cast:
+        actor.take_turn_from_flow()
+    second = np.array([true_changes(actor) for actor in cast])
+    heading("Patch", "Two estimates of the truth differ by", "In sign, clips")
+    for name, own, other in zip(dynamics.face_model.PATCHES, first.T, second.T, strict=True):
+        row(name, abs(own - other).mean(), int(np.sum(own * other < 0)))
+
+
+def true_changes(actor):
+    """Return by how many per cent each patch grows in the full smile."""
+    clip = actor.play([0] * 4 + [1] * 4, head=0)
+    areas = dynamics.expression_from_landmarks(clip.times, clip.vertices).deformation
+    return 100 * (areas[..., -1] / areas[..., 0] - 1).mean(axis=1)
 
 
 def track_surfaces(cast):
