@@ -144,7 +144,10 @@ cdef inline void filter_rows(
 cdef inline void filter_in_passes(
     Source source, int reach, bint is_odd, const float* weights, int filters, Target target
 ) noexcept nogil:
-    """Each pass takes a constant number of filters, whose sums then stay in registers."""
+    """Each pass takes a constant number of filters, whose sums then stay in registers.
+
+    It may take more than are left, but all passes together never take more than a GROUP.
+    """
     cdef int taken
     while filters > 0:
         if LANES == 16 and filters > 7:  # Arm has as many registers, but needs more for weights
@@ -153,7 +156,7 @@ cdef inline void filter_in_passes(
         elif REGISTERS == 32 and filters == 7:
             filter_rows(source, reach, is_odd, weights, 7, target)
             taken = 7
-        elif REGISTERS == 32 and filters > 4:
+        elif REGISTERS == 32 and filters in (5, 6, 9):
             filter_rows(source, reach, is_odd, weights, 6, target)
             taken = 6
         elif filters % 3:
