@@ -60,7 +60,7 @@ def test_the_score_threshold(face, photo):
 
 def test_one_worker_starts_no_thread(photo, monkeypatch):
     monkeypatch.setattr(threads._pool, "submit", lambda task: pytest.fail("a helper was asked"))
-    assert len(fc.analyze(np.tile(photo, (3, 3, 1)), workers=1)) == 9
+    assert len(fc.analyze(np.tile(photo, (3, 3, 1)), min_score=0.9, workers=1)) == 9
 
 
 def test_finding_faces_loads_no_age_model(face, photo_path):

@@ -55,7 +55,12 @@ class Net:
             values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in _widened(weights)]
             options.add_external_initializers(list(weights), values)
             self._session = onnxruntime.InferenceSession(
-                graph, options, ["CPUExecutionProvider"], enable_fallback=False
+                graph,
+                options,
+                ["CPUExecutionProvider"],
+                enable_fallback=False,
+                # Release 1.21 would round the first float layer too, which moves ages by years.
+                disabled_optimizers=["WeightBiasQuantization"],
             )
             (source,) = self._session.get_inputs()
             self._takes_bytes = source.type == "tensor(uint8)"

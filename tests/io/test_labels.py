@@ -105,7 +105,7 @@ def test_utkfaces_names_give_age_and_gender(tmp_path):
     }
     rows = read_label_rows(tmp_path)
     assert ("gender" in rows, "subject" in rows) == (True, False)
-    assert read_labels(rows) == read_labels(tmp_path)
+    assert repr(read_labels(rows)) == repr(read_labels(tmp_path))  # NaN equals nothing
 
 
 def test_fgnets_names_give_age_and_subject(tmp_path):
