@@ -70,7 +70,7 @@ KERNELS = {
         lambda: [inputs.noise(300, 181), smoothing._papers_gaussian()],
         300 * 2 * 2 * 181**2,
     ),
-    "4253H-twice": (k.smooth_4253h_twice, lambda: [inputs.noise(1400, 160)], 224_000 * 2 * 2 * 27),
+    "4253H-twice": (k.smooth_4253h_twice, lambda: [inputs.noise(1400, 160)], 224_000 * 2 * 2 * 22),
     "Joint inference": (
         k.joint_inference,
         lambda: [
