@@ -27,7 +27,7 @@ def test_women_are_female_and_men_male(data):
     ("table", "most", "covered"), [("utkface/test.csv", 5.0, 0.85), ("fgnet/labels.csv", 5.5, 0.75)]
 )
 def test_ages_and_their_intervals(data, table, most, covered):
-    labels = read_labels(data / table)[::3]
+    labels = read_labels(data / table)
     found = [(label, face) for label in labels for face in analyze(label.path)[:1]]
     assert len(found) > 0.995 * len(labels)
     low, age, high = np.array([(face.age_low, face.age, face.age_high) for _, face in found]).T
