@@ -122,7 +122,7 @@ class _Seen(NamedTuple):
 def _tracked(frames: Iterable[tuple[float, Pixels]]) -> Iterator[_Seen]:
     tracker = None
     for time, pixels in frames:
-        frame = Pyramid(pixels)
+        frame = Pyramid(pixels.copy())  # the next one is read meanwhile, perhaps into that array
         tracker = tracker or FaceTracker(near_face_finder(frame), interval=0.5)
         sightings = {
             number: each._replace(estimates=each.estimates or run_net(frame, each.face))

@@ -89,6 +89,17 @@ def test_a_recording_gives_a_row_for_each_smile_and_one_smile_gives_its_clips(cl
     )
 
 
+def test_frames_may_all_come_in_one_array(clip):
+    def reused():
+        pixels = np.empty_like(clip.frames[0])
+        for time, frame in zip(clip.times, clip.frames, strict=True):
+            pixels[:] = frame
+            yield time, pixels
+
+    (own,), (expected,) = map(scan_frames, (reused(), zip(clip.times, clip.frames, strict=True)))
+    assert np.array_equal(own.expression.deformation, expected.expression.deformation)
+
+
 def test_a_faint_smile_in_a_stern_face_is_found(photo):
     strengths, _ = smiles.smile_curve(2, 6, 1, 6)
     clip = smiles.Actor(photo).play(strengths[:16], head=0)
