@@ -1,22 +1,10 @@
 """One pass over an array to see that its values are in range."""
 
 from cpython.pycapsule cimport PyCapsule_New
-from cython cimport floating
-from libc.math cimport fabs, fabsf
 from libc.stdint cimport int32_t, int64_t
 
 from arguments cimport Array, RangeCheck, array_of, data_of
-
-
-cdef bint any_outside(const floating* values, Py_ssize_t count, floating limit) noexcept nogil:
-    cdef int outside = 0
-    cdef Py_ssize_t i
-    for i in range(count):
-        if floating is float:
-            outside |= not fabsf(values[i]) <= limit
-        else:
-            outside |= not fabs(values[i]) <= limit
-    return outside
+from magnitudes cimport any_outside
 
 
 cdef bint check_floats(const Array* values, double limit) noexcept nogil:

@@ -5,7 +5,8 @@ A long signal goes in pieces that stay in the cache, and overlap by the smoother
 
 from libc.string cimport memcpy
 
-from arguments cimport Arguments, Shape, export, leading_size
+from arguments cimport Arguments, Shape, bytes_of, export, leading_size
+from magnitudes cimport any_outside
 from simd cimport (
     DOUBLE_LANES, load_doubles, max_doubles, min_doubles, prefetch, store_doubles,
     transpose_doubles, vdouble
@@ -118,7 +119,10 @@ cdef inline void store_pieces(
             pieces[lane].out[i] = (<const double*>&smooth[i])[lane]
 
 
-cdef void smooth_pieces(const Piece* pieces, Py_ssize_t count, Py_ssize_t n) noexcept nogil:
+cdef bint smooth_pieces(
+    const Piece* pieces, Py_ssize_t count, Py_ssize_t n, double largest
+) noexcept nogil:
+    """Return whether the values were in range. They are checked here, while in the cache."""
     cdef vdouble values[PIECE]
     cdef vdouble smooth[PIECE]
     cdef vdouble square[DOUBLE_LANES]
@@ -132,6 +136,8 @@ cdef void smooth_pieces(const Piece* pieces, Py_ssize_t count, Py_ssize_t n) noe
     for i in range(squares * DOUBLE_LANES, n):
         for lane in range(DOUBLE_LANES):
             (<double*>&values[i])[lane] = pieces[min(lane, count - 1)].values[i]
+    if any_outside(<double*>values, n * DOUBLE_LANES, largest):
+        return False
 
     # Pieces are too short for the processor to notice and fetch by itself.
     smooth_once(values, n, smooth, pieces[0].out)
@@ -142,6 +148,7 @@ cdef void smooth_pieces(const Piece* pieces, Py_ssize_t count, Py_ssize_t n) noe
     for i in range(n):
         smooth[i] += values[i]
     store_pieces(smooth, pieces, count)
+    return True
 
 
 cdef int smooth_rows(const Arguments* arguments, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
@@ -149,10 +156,11 @@ cdef int smooth_rows(const Arguments* arguments, Py_ssize_t start, Py_ssize_t st
     cdef double* out = <double*>arguments.out.data
     cdef Py_ssize_t length = arguments.source.columns, n = min(length, PIECE), count = 0
     cdef Py_ssize_t row, done, first, end
+    cdef double largest = (<double*>arguments.settings)[0]
     cdef Piece pieces[DOUBLE_LANES]
     if length < 3:
         memcpy(out + start * length, values + start * length, (stop - start) * length * 8)
-        return 0
+        return any_outside(values + start * length, (stop - start) * length, largest)
     for row in range(start, stop):
         done = 0
         while done < length:
@@ -163,7 +171,8 @@ cdef int smooth_rows(const Arguments* arguments, Py_ssize_t start, Py_ssize_t st
             )
             count, done = count + 1, first + end
             if count == DOUBLE_LANES or (row + 1 == stop and done == length):
-                smooth_pieces(pieces, count, n)
+                if not smooth_pieces(pieces, count, n, largest):
+                    return 1
                 count = 0
     return 0
 
@@ -172,8 +181,9 @@ cdef Py_ssize_t measure(const Arguments* arguments, Shape* shape) noexcept nogil
     return leading_size(shape, 1)
 
 
-cdef bytes read_nothing(given):
-    return b""
+cdef bytes read_largest(given):
+    cdef double largest = given
+    return bytes_of(&largest, sizeof(largest))
 
 
-smooth = export(read_nothing, measure, smooth_rows)
+smooth = export(read_largest, measure, smooth_rows)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faceage_core._base import dispatch
-from faceage_core._base.checks import finite_array
-from faceage_core.kernels._calls import execute
+from faceage_core._base.checks import LARGEST_VALUE, finite_array, packed, real_array
+from faceage_core.kernels._calls import Refused, execute
 
 
 def smooth_4253h_twice(
@@ -43,13 +43,17 @@ def smooth_4253h_twice(
     """
     if not np.ndim(signals):
         raise ValueError("signals must have shape (..., length), not ()")
-    values = finite_array("signals", signals, np.float64)
-    return execute(
-        dispatch.smooth.smooth,
-        values,
-        settings=None,
-        dtype=np.float64,
-        nanoseconds=values.size,
-        out=out,
-        workers=workers,
-    )
+    values = packed(real_array("signals", signals), np.float64)
+    try:
+        return execute(
+            dispatch.smooth.smooth,
+            values,
+            settings=LARGEST_VALUE,
+            dtype=np.float64,
+            nanoseconds=values.size,
+            out=out,
+            workers=workers,
+        )
+    except Refused:
+        finite_array("signals", values, np.float64)  # which names the value
+        raise

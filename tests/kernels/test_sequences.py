@@ -57,6 +57,16 @@ def test_smoothing_equals_the_plain_definition(length):
     assert_allclose(kernels.smooth_4253h_twice(signals, workers=2), expected, atol=1e-12)
 
 
+@pytest.mark.parametrize("shape", [(2,), (7,), (9, 300), (1, 3001)])
+@pytest.mark.parametrize("value", [np.nan, -np.inf, 2e15])
+def test_smoothing_refuses_a_wild_value_anywhere(shape, value):
+    for place in np.linspace(0, np.prod(shape) - 1, 20).astype(int):
+        signals = np.ones(shape)
+        signals.flat[place] = value
+        with pytest.raises(ValueError, match="signals must be finite"):
+            kernels.smooth_4253h_twice(signals, workers=2)
+
+
 def test_smoothing_keeps_a_line_and_drops_a_spike():
     line = np.arange(30.0)
     assert_allclose(kernels.smooth_4253h_twice(line), line)
