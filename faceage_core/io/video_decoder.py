@@ -71,9 +71,7 @@ class Decoder:
             try:
                 pictures = codec.decode(packet)
             except av.FFmpegError:
-                if self._first_lost is None:
-                    self._first_lost = self._count
-                self._count += 1
+                self._lose_frame()
                 continue
             if is_avi and packet is not None:
                 slots.append(packet.dts)
@@ -83,9 +81,18 @@ class Decoder:
                 # Only once, since asking ties a frame into a reference cycle.
                 self._turn = self._turn or display_matrix(picture)
                 ticks = slots.popleft() if slots else picture.pts
+                if picture.is_corrupt:  # FFmpeg has painted over a missing part
+                    if self._count:  # a recording may well begin amid a frame
+                        self._lose_frame()
+                    continue
                 duration = float(max(picture.duration, 0) * self._tick) or self._usual_duration
                 yield Stamped(self._count, self._seconds(ticks), duration, picture)
                 self._count += 1
+
+    def _lose_frame(self) -> None:
+        if self._first_lost is None:
+            self._first_lost = self._count
+        self._count += 1
 
     def _seconds(self, ticks: int | None) -> float | None:
         if ticks is None:

@@ -99,6 +99,21 @@ def test_a_lost_frame_shifts_no_later_number(tmp_path):
     assert [number_of(frame) for frame in frames] == [frame.number for frame in frames]
 
 
+@pytest.mark.parametrize("format_name", ["mpeg", "mpeg2video"])
+def test_half_a_frame_at_the_end_of_a_stream_is_damage(tmp_path, format_name):
+    with av.open(str(path := tmp_path / "v.mpg"), "w", format_name) as file:
+        video = file.add_stream("mpeg2video", 25, width=64, height=48)
+        for index in [*range(12), None]:
+            frame = None if index is None else av.VideoFrame.from_ndarray(numbered(index))
+            file.mux(packets := video.encode(frame))
+    whole, data = list(read_frames(path)), path.read_bytes()
+    path.write_bytes(data[: data.rindex(bytes(packets[-1])[-300:][:20])])
+    frames = []
+    with pytest.raises(BrokenVideo, match="damaged at frame 11"):
+        frames.extend(read_frames(path))
+    assert np.array_equal([each.pixels for each in frames], [each.pixels for each in whole[:11]])
+
+
 def test_a_title_in_another_encoding_does_not_matter(tmp_path):
     save(path := tmp_path / "v.avi", 2)
     path.write_bytes(path.read_bytes().replace(b"Lavf", b"Caf\xe9"))
