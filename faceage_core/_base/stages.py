@@ -1,11 +1,14 @@
 """Running the stages of a stream side by side, as on an assembly line."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from faceage_core._base.threads import limit_workers, run
 
 _NANOSECONDS_A_STAGE = 10_000_000
+
+_Item = TypeVar("_Item")
 
 
 def in_stages(
@@ -37,3 +40,22 @@ def in_stages(
             yield finished
         if all(item is None for item in waiting):
             return
+
+
+@contextmanager
+def error_held_back(source: Iterator[_Item], kind: type[Exception]) -> Iterator[Iterator[_Item]]:
+    """End the source at an error of this kind, and raise that only at the end of the block.
+
+    The items before it are then not lost on their way through the stages.
+    """
+    errors = []
+
+    def items() -> Iterator[_Item]:
+        try:
+            yield from source
+        except kind as error:
+            errors.append(error)
+
+    yield items()
+    if errors:
+        raise errors.pop()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from faceage_core._base.checks import real_number
-from faceage_core._base.stages import in_stages
+from faceage_core._base.stages import error_held_back, in_stages
 from faceage_core._base.threads import limit_workers
 from faceage_core.age.net import Estimates
 from faceage_core.analysis.analyzer import Analyzer
@@ -161,22 +161,11 @@ class VideoAnalyzer:
         FrameFaces
             Every frame's. If the file is damaged, `BrokenVideo` is raised after the last one.
         """
-        damage: list[BrokenVideo] = []
-
-        def until_damage(frames: Iterator[Frame]) -> Iterator[Frame]:
-            try:
-                yield from frames
-            except BrokenVideo as error:
-                damage.append(error)  # the frames before it are still on their way
-
         stages = (self._track_run, self._estimate, self._fuse)
-        with closing(read_frames(path)) as frames:
-            runs = scouted_runs(until_damage(frames), self._finder)
-            for results in in_stages(runs, stages, self._workers):
+        with closing(read_frames(path)) as file, error_held_back(file, BrokenVideo) as frames:
+            for results in in_stages(scouted_runs(frames, self._finder), stages, self._workers):
                 yield from results
-        yield from self.finish()
-        if damage:
-            raise damage.pop()
+            yield from self.finish()
 
     def _track_run(self, run: Run) -> list[_TrackedFrame]:
         return [self._track(frame, run.outlook) for frame in run.frames]

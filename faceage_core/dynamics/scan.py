@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import logit
 from threadpoolctl import threadpool_limits
 
-from faceage_core._base.stages import in_stages
+from faceage_core._base.stages import error_held_back, in_stages
 from faceage_core.age.net import EXPRESSIONS
 from faceage_core.dynamics.expression import MOST_FRAMES, Expression, measure_expression
 from faceage_core.dynamics.sources import NO_FRONTAL_FACE, Take, is_frontal, read_expression
@@ -83,14 +83,6 @@ def scan_frames(frames: Iterable[tuple[float, Pixels]], volume: bool = False) ->
     """Like `scan_recording`, for each frame's time in seconds and its RGB pixels."""
     people: dict[int, _Person] = {}
     saw_a_face = False
-    fault: ValueError | None = None
-
-    def tracked() -> Iterator[_Seen]:
-        nonlocal fault
-        try:
-            yield from _tracked(frames)
-        except ValueError as error:  # a video that breaks off keeps the smiles before that
-            fault = error
 
     def measure(seen: _Seen) -> list[Stretch]:
         nonlocal saw_a_face
@@ -103,12 +95,13 @@ def scan_frames(frames: Iterable[tuple[float, Pixels]], volume: bool = False) ->
             saw_a_face |= person.take is not None
         return stretches
 
-    with threadpool_limits(1):  # BLAS's threads slow matrices this small
-        for stretches in in_stages(tracked(), [measure], None):
+    with (
+        threadpool_limits(1),  # BLAS's threads slow matrices this small
+        error_held_back(_tracked(frames), ValueError) as tracked,  # earlier smiles are kept
+    ):
+        for stretches in in_stages(tracked, [measure], None):
             yield from stretches
         yield from (each for person in people.values() for each in person.end_take())
-    if fault:
-        raise fault
     if not saw_a_face:
         raise ValueError(NO_FRONTAL_FACE)
 
