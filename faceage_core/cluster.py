@@ -9,11 +9,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from faceage_core._base.extras import needs_extra
-
-Result = TypeVar("Result")
 
 _PATIENCE = 30  # seconds to wait for a scheduler, and for its first worker
 _TASKS_A_THREAD = 4  # under way at once, which keeps workers busy and memory flat
@@ -105,7 +103,9 @@ def is_spread() -> bool:
     return _workers.get() is not None
 
 
-def spread(function: Callable[..., Result], shared: Any, items: Iterable[Any]) -> Iterator[Result]:
+def spread[Result](
+    function: Callable[..., Result], shared: Any, items: Iterable[Any]
+) -> Iterator[Result]:
     """Yield `function(shared, item)` for each item in turn, from wherever the work runs."""
     if (workers := _workers.get()) is None:
         yield from (function(shared, item) for item in items)

@@ -5,7 +5,7 @@ if not cc.compiles('typedef float v __attribute__((vector_size(16)));', name: 'v
 endif
 
 package = 'faceage_core._native'
-module = {'subdir': 'faceage_core/_native', 'install': true, 'limited_api': '3.11'}
+module = {'subdir': 'faceage_core/_native', 'install': true, 'limited_api': '3.14'}
 
 cython = meson.get_compiler('cython').cmd_array()
 

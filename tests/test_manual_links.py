@@ -70,5 +70,5 @@ def test_a_figure_in_the_readme_is_that_of_its_source(shown, name):
 
 def test_the_readme_has_no_figure_without_a_source():
     assert len(FIGURE.findall(README_TEXT)) >= 10
-    rest = DEFINITION.sub("", FIGURE.sub("", prose(README))).replace("Python 3.11", "")
+    rest = DEFINITION.sub("", FIGURE.sub("", prose(README))).replace("Python 3.14", "")
     assert re.findall(r"\d+\.\d+|\d+ ?(?:%|x\b|[µm]?s\b|MB|times|years|frames)", rest) == []

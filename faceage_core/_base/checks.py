@@ -103,7 +103,7 @@ def grid_shape(grid: Any, images: NDArray[Any] | None = None) -> tuple[int, int]
     """Return (rows, columns), after checking that each cell of the images holds a pixel."""
     try:
         rows, columns = map(operator.index, grid)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"grid must be whole numbers (rows, columns), not {grid!r}") from None
     if rows < 1 or columns < 1:
         raise ValueError(f"grid needs at least one row and one column, not {grid!r}")

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from faceage_core._base.threads import limit_workers, run
 
 _NANOSECONDS_A_STAGE = 10_000_000
-
-_Item = TypeVar("_Item")
 
 
 def in_stages(
@@ -43,14 +41,16 @@ def in_stages(
 
 
 @contextmanager
-def error_held_back(source: Iterator[_Item], kind: type[Exception]) -> Iterator[Iterator[_Item]]:
+def error_held_back[Item](
+    source: Iterator[Item], kind: type[Exception]
+) -> Iterator[Iterator[Item]]:
     """End the source at an error of this kind, and raise that only at the end of the block.
 
     The items before it are then not lost on their way through the stages.
     """
     errors = []
 
-    def items() -> Iterator[_Item]:
+    def items() -> Iterator[Item]:
         try:
             yield from source
         except kind as error:

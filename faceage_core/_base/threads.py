@@ -10,11 +10,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from queue import SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from faceage_core._base.checks import whole_number
-
-Result = TypeVar("Result")
 
 MOST_WORKERS = 1024
 # In nanoseconds. A thread takes some 50 µs to wake; Ctrl-C is noticed between chunks.
@@ -150,7 +148,7 @@ def count_workers(workers: int | None, nanoseconds: float) -> int:
     return min(free, int(nanoseconds // _LEAST_SHARE))
 
 
-def run(
+def run[Result](
     kernel: Callable[..., Result],
     arguments: tuple[Any, ...],
     items: int,
@@ -174,7 +172,7 @@ def run(
     return job.finish(helpers=min(threads, len(ranges)) - 1)
 
 
-class _Job(Generic[Result]):
+class _Job[Result]:
     """Chunks of work that the calling thread and its helpers take one by one."""
 
     def __init__(

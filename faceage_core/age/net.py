@@ -94,7 +94,7 @@ class NetModel(FirstStep):
         heads = {name: _HEADS[name](outputs[name]) for name in self.heads}
         return Estimates(age.clip(0), np.where(low < _INFANT, 0, low), high.clip(0), heads)
 
-    def calibrated(self, faces: Pixels, ages: ArrayLike) -> "NetModel":
+    def calibrated(self, faces: Pixels, ages: ArrayLike) -> NetModel:
         """Return the model with intervals that cover 90% of faces like these, which it never saw.
 
         This is split conformal prediction (Lei et al. 2018).
@@ -112,7 +112,7 @@ class NetModel(FirstStep):
         }
 
     @classmethod
-    def rebuild(cls, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> "NetModel":
+    def rebuild(cls, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> NetModel:
         net, stretch = Net.from_arrays(arrays), float(header["net"]["stretch"])
         view = real_number("its view", header["net"].get("view", _FIRST_VIEW), 1, 10)
         model = cls(net, view, arrays["log_prior"], arrays["widening"], stretch)

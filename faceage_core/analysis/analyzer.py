@@ -83,7 +83,7 @@ class Analyzer:
         """Yield the faces of each image in turn. Many images are read on all cores."""
         for cut in cut_images(images, self.framings, main_face_only):
             batch = FaceBatch([face for image in cut for page in image.pages for face in page])
-            faces = map(self._face, batch.located, self.estimate(batch))
+            faces = map(self._face, batch.located, self.estimate(batch), strict=True)
             for image in cut:
                 yield ImageFaces([[next(faces) for _ in page] for page in image.pages], image.error)
 

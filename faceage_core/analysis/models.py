@@ -2,7 +2,7 @@
 
 import os
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from faceage_core.age.net import NetModel
 from faceage_core.io.outputs import AnyPath
@@ -12,7 +12,7 @@ from faceage_core.storage.files import read_model, shipped
 from faceage_core.storage.kinds import kind_named
 
 # A shipped model's name, a model file, or a loaded or fitted model.
-ModelSource: TypeAlias = Any
+type ModelSource = Any
 
 _USES: dict[Job, str] = {
     "age": "--model",

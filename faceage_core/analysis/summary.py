@@ -19,7 +19,7 @@ _TEXTS = ("path", "gender")
 
 
 def summarize(
-    table: "pd.DataFrame | str | os.PathLike[str]", starts: Sequence[int] = DECADES
+    table: pd.DataFrame | str | os.PathLike[str], starts: Sequence[int] = DECADES
 ) -> dict[str, Any]:
     """Count the people in a table of faces by age and by gender.
 

@@ -174,7 +174,7 @@ class VideoAnalyzer:
         photo = Pyramid(frame.pixels)
         sightings = self._tracker.update(frame.time, photo, outlook)
         cut = cut_faces(photo, [each.face for each in sightings.values()], self._analyzer.framings)
-        faces = list(map(_TrackedFace, sightings, sightings.values(), cut))
+        faces = list(map(_TrackedFace, sightings, sightings.values(), cut, strict=True))
         return _TrackedFrame(frame.number, frame.time, faces, set(self._tracker.trails))
 
     def _estimate(self, frames: list[_TrackedFrame]) -> list[_TrackedFrame]:

@@ -46,7 +46,8 @@ class Job:
             pictures.stems(list(map(Path, files)), folder) if folder and files else repeat(None)
             for folder in (options.draw, options.crops)
         )
-        self.inputs = list(map(Input, files, map(is_video, map(Path, files)), copies, crops))
+        are_videos = map(is_video, map(Path, files))
+        self.inputs = list(map(Input, files, are_videos, copies, crops, strict=False))
 
         if options.eyes and len(files) > 1:
             raise ValueError(f"--eyes describes one photo, but there are {len(files)}")
@@ -63,7 +64,7 @@ class Job:
             *pictures.existing_pictures(crops, are_crops=True),
         ]
 
-    def results(self, inputs: list[Input]) -> Generator[FileResult, None, None]:
+    def results(self, inputs: list[Input]) -> Generator[FileResult]:
         """Yield each input's result in turn. Within `cluster.on_cluster`, that does the work."""
         if not cluster.is_spread():
             for task in _tasks(inputs):

@@ -2,16 +2,13 @@
 
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def progress_bar(
+def progress_bar[Item](
     items: Iterable[Item], description: str, total: int | None = None
 ) -> Iterable[Item]:
     """Show a progress bar while the items are used, if someone is watching."""

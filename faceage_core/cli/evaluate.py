@@ -131,7 +131,7 @@ def _print_groups(column: str, groups: list[dict[str, Any]], names: list[str]) -
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     print()
     for line in lines:
-        print("  ".join(map(str.rjust, line, widths)))
+        print("  ".join(map(str.rjust, line, widths, strict=True)))
 
 
 def _measure_names(measures: dict[str, Any]) -> list[str]:

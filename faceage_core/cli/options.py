@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from faceage_core.models import MIN_SCORE, MIN_SIZE
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -33,7 +31,7 @@ seed = click.option("--seed", type=click.IntRange(0), default=0, help="Seeds eve
 overwrite = click.option("--overwrite", is_flag=True, help="Replace output files that exist.")
 
 
-def finding(command: Command) -> Command:
+def finding[Command: Callable[..., Any]](command: Command) -> Command:
     """Add the options that say where the faces are."""
     for option in (
         click.option(

@@ -25,7 +25,7 @@ class Samples(NamedTuple):
     inputs: Any
     labels: list[Label]
 
-    def take(self, rows: Sequence[int]) -> "Samples":
+    def take(self, rows: Sequence[int]) -> Samples:
         is_array = isinstance(self.inputs, np.ndarray)
         inputs = self.inputs[rows] if is_array else [self.inputs[row] for row in rows]
         return Samples(inputs, [self.labels[row] for row in rows])

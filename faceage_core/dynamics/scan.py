@@ -163,7 +163,7 @@ class _Person:
         borders = [
             end + int(smiles[end:start].argmin()) for (_, end), (start, _) in pairwise(episodes)
         ]
-        for part in map(slice, [0, *borders], [*borders, len(times)]):
+        for part in map(slice, [0, *borders], [*borders, len(times)], strict=True):
             if len(times[part]) < 3:
                 continue
             expression = measure_expression(times[part], meshes[part], faces[part], self._volume)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -23,8 +22,6 @@ from faceage_core.io.landmark_tracks import read_landmark_track
 from faceage_core.io.media import is_video
 from faceage_core.io.video import read_frames
 from faceage_core.tracking.follow import follow_face
-
-Result = TypeVar("Result")
 
 _FRONTAL = 25  # degrees of yaw and pitch
 NO_FRONTAL_FACE = f"no frame shows a face that is turned less than {_FRONTAL} degrees"
@@ -91,7 +88,7 @@ def read_expressions(
     return on_all_cores(attempt, paths)
 
 
-def on_all_cores(read: Callable[[Path], Result], paths: Sequence[Path]) -> Iterator[Result]:
+def on_all_cores[Result](read: Callable[[Path], Result], paths: Sequence[Path]) -> Iterator[Result]:
     """Yield the result for each clip in turn."""
 
     def read_range(batch: Sequence[Path], start: int, stop: int) -> list[Result]:

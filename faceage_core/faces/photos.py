@@ -15,7 +15,7 @@ _FEWEST_HALVINGS, _FEWEST_PIXELS = 2, 2_000_000
 _MOST_HALVINGS = 3  # that JPEG's blocks of 8 pixels allow
 
 
-def photo_pyramids(image: ImageSource, halvings: int = 0) -> Generator[Pyramid, None, None]:
+def photo_pyramids(image: ImageSource, halvings: int = 0) -> Generator[Pyramid]:
     """Yield each page, given how often the photo is halved before faces are looked for."""
     file = Path(image) if isinstance(image, str | os.PathLike) and os.path.isfile(image) else image
     may_reduce = halvings >= _FEWEST_HALVINGS

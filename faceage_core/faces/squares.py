@@ -20,7 +20,6 @@ EYES_APART = 0.36  # in the heights of a detector's box
 
 _MOUTH_DROP = 1.1  # from the eyes to the mouth, in eye distances
 _CENTRE = 0.45  # of the way from the eyes to the mouth
-_LONGEST_WARPED = 32_000  # pixels; OpenCV 4 counts them in 16 bits
 _LONGEST_STEP = 1.5  # source pixels a result pixel; beyond it, bilinear sampling aliases
 
 
@@ -40,7 +39,7 @@ class Square(NamedTuple):
     side: complex  # its top edge, from left to right
 
     @classmethod
-    def around(cls, anchors: Points, size: float) -> "Square":
+    def around(cls, anchors: Points, size: float) -> Square:
         """Frame a face upright, `size` eye distances wide, by its eyes, nose and lip corners."""
         left_eye, right_eye, _, left_lip, right_lip = anchors.tolist()
         eyes = (left_eye + right_eye) / 2
@@ -52,19 +51,19 @@ class Square(NamedTuple):
         return cls(eyes + _CENTRE * drop, size * unit * direction / abs(direction))
 
     @classmethod
-    def around_eyes(cls, eyes: tuple[complex, complex]) -> "Square":
+    def around_eyes(cls, eyes: tuple[complex, complex]) -> Square:
         """Frame a frontal face of which only the eyes are known, one eye distance wide."""
         across = eyes[1] - eyes[0]
         return cls(sum(eyes) / 2 + _CENTRE * _MOUTH_DROP * 1j * across, across)
 
     @classmethod
-    def around_box(cls, box: tuple[float, float, float, float], size: float) -> "Square":
+    def around_box(cls, box: tuple[float, float, float, float], size: float) -> Square:
         """Frame a box's centre upright, `size` times as wide as its longer side."""
         x, y, width, height = box
         return cls(complex(x + width / 2, y + height / 2), complex(size * max(width, height)))
 
     @classmethod
-    def filling(cls, size: int) -> "Square":
+    def filling(cls, size: int) -> Square:
         """Frame the whole of a picture of (size, size) pixels."""
         return cls((size - 1) * (0.5 + 0.5j), size)
 
@@ -73,7 +72,7 @@ class Square(NamedTuple):
         between = self.centre - _CENTRE * _MOUTH_DROP * 1j * self.side
         return between - self.side / 2, between + self.side / 2
 
-    def times(self, size: float) -> "Square":
+    def times(self, size: float) -> Square:
         return Square(self.centre, size * self.side)
 
     def from_photo(self, points: Points) -> Points:
@@ -123,9 +122,6 @@ class Pyramid:
         pixels, shrink = self.level_for(abs(step))
         origin = square.centre - step * complex(size - 1, rows - 1) / 2
         origin, step = (origin + 0.5 + 0.5j) / shrink - 0.5 - 0.5j, step / shrink
-        if max(pixels.shape) > _LONGEST_WARPED:
-            pixels, corner = surroundings(pixels, origin, reach=1.5 * abs(step) * size + 2)
-            origin -= corner
         matrix = [[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         cut = cv2.warpAffine(pixels, np.array(matrix), (size, rows), flags=flags, borderMode=border)

@@ -32,7 +32,7 @@ def _steps_and_bands(face: NDArray[np.uint8]) -> NDArray[Any]:
         counts = np.bincount(np.concatenate(steps).clip(0, 255), minlength=256)
         cues.append(np.sqrt(np.add.reduceat(counts, _EDGES[:-1]) / counts.sum()))
     greys = np.bincount(face.ravel(), minlength=256) / face.size
-    cues.append([abs(np.diff(greys)).sum() / 2])  # a comb if the face has few grey levels
+    cues.append(abs(np.diff(greys)).sum(keepdims=True) / 2)  # a comb if it has few grey levels
     sharp = face.astype(np.float32)
     blurred = [sharp, *(cv2.GaussianBlur(sharp, (0, 0), sigma) for sigma in _BLURS)]
     bands = [

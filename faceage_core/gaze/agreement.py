@@ -7,7 +7,7 @@ objects that they looked at fix their coordinates far better.
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from faceage_core.gaze.scores import Scores, standard_scores, standardising
 from faceage_core.gaze.search import densities_of, roundness_of
 from faceage_core.gaze.templates import Sights, Templates
 from faceage_core.gaze.trials import Array, Indices, usable
-
-Item = TypeVar("Item")
 
 _MOST_SUBJECTS, _MOST_STIMULI, _MOST_POINTS = 40, 30, 400  # the last are of one subject
 _FIRST_WIDTH, _ROUNDS = 0.3, 15
@@ -36,7 +34,7 @@ class _Gap(NamedTuple):
     separation: float  # in standard deviations within the groups
     certainty: float  # that times the width's standard errors, so one makes up for the other
 
-    def exceeds(self, other: "_Gap") -> bool:
+    def exceeds(self, other: _Gap) -> bool:
         return all(own > theirs for own, theirs in zip(self, other, strict=True))
 
 
@@ -103,7 +101,7 @@ def _sample(sights: Sights) -> Sights:
     return sample
 
 
-def _evenly(items: Sequence[Item], most: int) -> list[Item]:
+def _evenly[Item](items: Sequence[Item], most: int) -> list[Item]:
     count = min(len(items), most)
     return [items[place * len(items) // count] for place in range(count)]
 

@@ -26,7 +26,7 @@ class Fitter:
 
     n_jobs: int | None
 
-    def by_likelihood(self) -> "LikelihoodFitter":
+    def by_likelihood(self) -> LikelihoodFitter:
         """Give the fitter that judges for this one whether a signal is steady.
 
         Returns

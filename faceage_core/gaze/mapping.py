@@ -96,7 +96,7 @@ class GazeMapping:
         return bool(np.isnan(self.shift[0]))
 
     @classmethod
-    def failure(cls, status: Status) -> "GazeMapping":
+    def failure(cls, status: Status) -> GazeMapping:
         """Make the mapping that takes every point to NaN.
 
         Parameters
@@ -132,7 +132,7 @@ class GazeMapping:
         """
         return np.vstack([np.column_stack([self.matrix, self.shift]), (0, 0, 1)])
 
-    def doubted(self, status: Status) -> "GazeMapping":
+    def doubted(self, status: Status) -> GazeMapping:
         """Put a status that warns in the place of `ok` or `unchanged`.
 
         Parameters
@@ -146,7 +146,7 @@ class GazeMapping:
         is_trusted = self.status in (Status.OK, Status.UNCHANGED)
         return replace(self, status=status) if is_trusted else self
 
-    def followed_by(self, other: "GazeMapping") -> "GazeMapping":
+    def followed_by(self, other: GazeMapping) -> GazeMapping:
         """Apply another mapping after this one.
 
         Parameters

@@ -72,7 +72,7 @@ class _Climbs(NamedTuple):
     widths: Array
     log_likelihoods: Array
 
-    def pick(self, starts: Indices) -> "_Climbs":
+    def pick(self, starts: Indices) -> _Climbs:
         """Keep one start of each viewer."""
         viewers = np.arange(len(starts))
         return _Climbs(*(values[viewers, starts, None] for values in self))

@@ -34,7 +34,7 @@ class Trial(NamedTuple):
     templates: Array
     weights: Array | None = None
 
-    def without_missing_templates(self) -> "Trial":
+    def without_missing_templates(self) -> Trial:
         """Leave out the templates that hold NaN.
 
         Returns

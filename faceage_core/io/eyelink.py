@@ -165,6 +165,6 @@ def _hand_out(pictures: list[_Message], trials: list[_Trial], last_samples: Arra
             number = 0
         elif some_come_first and picture.time > last_samples[number]:
             result = trials[number].result
-            number += picture.time > result if np.isfinite(result) else none_come_last
+            number += bool(picture.time > result if np.isfinite(result) else none_come_last)
         if number < len(trials):
             trials[number].pictures.append(picture)

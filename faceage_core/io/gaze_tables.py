@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,6 @@ from faceage_core.io.tables import (
 )
 
 Array = NDArray[np.float64]
-Key = TypeVar("Key", bound=Hashable)
 
 _STIMULI = (
     *("stimulus", "stimulus_id", "stimulus_name", "StimuliName", "MediaName", "MEDIA_NAME"),
@@ -214,7 +213,7 @@ def write_gaze(path: AnyPath, gaze: Gaze, results: Mapping[str, Iterable[Any]]) 
     write_table(path, names, ([*old, *new] for old, new in rows))
 
 
-def group_rows(keys: Iterable[Key]) -> dict[Key, NDArray[np.intp]]:
+def group_rows[Key: Hashable](keys: Iterable[Key]) -> dict[Key, NDArray[np.intp]]:
     """Find the rows of each key.
 
     Parameters

@@ -73,7 +73,7 @@ def read_grey(source: ImageSource) -> Pixels:
         return next(pages)
 
 
-def read_pages(source: ImageSource, bgr: bool = False) -> Generator[Pixels, None, None]:
+def read_pages(source: ImageSource, bgr: bool = False) -> Generator[Pixels]:
     """Read each picture in a file like `read_rgb`, leaving out thumbnails and previews.
 
     A photo has one. There are several in a multi-page TIFF or HEIC, a stereo MPO or an animation.
@@ -103,7 +103,7 @@ def read_pages(source: ImageSource, bgr: bool = False) -> Generator[Pixels, None
     return _pages(source, "RGB", bgr)
 
 
-def _pages(source: ImageSource, mode: str, bgr: bool) -> Generator[Pixels, None, None]:
+def _pages(source: ImageSource, mode: str, bgr: bool) -> Generator[Pixels]:
     if isinstance(source, np.ndarray):
         yield _from_array(source, mode, bgr)
         return

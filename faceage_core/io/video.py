@@ -29,7 +29,7 @@ class BrokenVideo(ValueError):
     """Raised after the last frame that can be read. The message does not name the file."""
 
 
-def read_frames(path: str | os.PathLike[str]) -> Generator[Frame, None, None]:
+def read_frames(path: str | os.PathLike[str]) -> Generator[Frame]:
     """Read a video or an animated image as a player shows it.
 
     Frames are upright, deinterlaced and in ordinary colours, and their times increase.

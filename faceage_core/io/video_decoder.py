@@ -101,7 +101,7 @@ class Decoder:
             self._start = float(ticks * self._tick) - self._count * self._usual_duration
         return float(ticks * self._tick) - self._start
 
-    def _packets(self) -> "Iterator[av.Packet[Any] | None]":
+    def _packets(self) -> Iterator[av.Packet[Any] | None]:
         """Yield the stream's packets as far as they can be read, then None to drain the decoder."""
         with suppress(av.FFmpegError):
             for packet in self._container.demux():

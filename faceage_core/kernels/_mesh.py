@@ -104,7 +104,7 @@ def patch_deformation(
     if patches.shape != (len(triangles),):
         raise ValueError(f"patches must have shape ({len(triangles)},), not {patches.shape}")
 
-    left_out, *sizes = np.bincount(patches + 1, minlength=2)
+    left_out, *sizes = np.bincount(patches + 1, minlength=2).tolist()
     if not all(sizes):
         raise ValueError(f"patch {sizes.index(0)} has no triangles")
     by_patch = np.argsort(patches, kind="stable")[left_out:]

@@ -55,12 +55,7 @@ class Net:
             values = [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in _widened(weights)]
             options.add_external_initializers(list(weights), values)
             self._session = onnxruntime.InferenceSession(
-                graph,
-                options,
-                ["CPUExecutionProvider"],
-                enable_fallback=False,
-                # Release 1.21 would round the first float layer too, which moves ages by years.
-                disabled_optimizers=["WeightBiasQuantization"],
+                graph, options, ["CPUExecutionProvider"], enable_fallback=False
             )
             (source,) = self._session.get_inputs()
             self._takes_bytes = source.type == "tensor(uint8)"
@@ -98,7 +93,7 @@ class Net:
         return {_GRAPH: np.frombuffer(self.graph, np.uint8), **weights}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Net":
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Net:
         names = (name for name in arrays if name.startswith(_WEIGHTS))
         weights = {name.removeprefix(_WEIGHTS): arrays[name] for name in names}
         return cls(arrays[_GRAPH].tobytes(), weights)

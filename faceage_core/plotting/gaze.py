@@ -201,10 +201,10 @@ def _add_legend(figure: Figure, colours: Mapping[str, str]) -> None:
     ]
     legend = figure.legend(
         marks,
-        [""] * len(marks),  # older releases leave out a name that starts with an underscore
+        [*names, "first fixation"],
         loc="outside lower center",
         ncols=min(len(marks), 2 * len(figure.axes)),
         title="Numbers give the order of fixations",
     )
-    for text, name in zip(legend.get_texts(), [*names, "first fixation"], strict=True):
-        text.set(text=name, parse_math=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)

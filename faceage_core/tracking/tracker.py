@@ -79,7 +79,7 @@ class _Candidate:
     face: Located
     detail: NDArray[np.float32]
     detection: Detection | None = None
-    followed_from: "Trail | None" = None
+    followed_from: Trail | None = None
     estimates: Estimates | None = None
 
     @property
@@ -90,7 +90,7 @@ class _Candidate:
         """Say whether a face that looks little like a person's is theirs, behind something."""
         return likeness > _COVERED and hairline.likeness(self.frame, self.face) > _SAME_HAIRLINE
 
-    def has_other_hair(self, trail: "Trail") -> bool:
+    def has_other_hair(self, trail: Trail) -> bool:
         """Two people can look much alike. But one person in one pose also keeps their hairline."""
         assert self.face.landmarks
         assert trail.face.landmarks

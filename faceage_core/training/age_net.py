@@ -40,7 +40,7 @@ class Targets(NamedTuple):
     expression: Tensor
     eyes_open: Tensor
 
-    def take(self, rows: NDArray[np.intp]) -> "Targets":
+    def take(self, rows: NDArray[np.intp]) -> Targets:
         return Targets(*(field[rows] for field in self))
 
 

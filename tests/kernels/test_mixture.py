@@ -50,7 +50,7 @@ def test_steps_follow_finite_differences(count, templates, components, seed):
 
 def test_batches_equal_single_fits():
     points, others = [gaze(n, n) for n in (5, 30, 12)], [gaze(n, n) for n in (60, 9, 140)]
-    singles = zip(*map(kernels.mixture_fit, points, others), strict=True)
+    singles = zip(*map(kernels.mixture_fit, points, others, strict=True), strict=True)
     for found, expected in zip(
         kernels.mixture_fit(points, others, workers=2), singles, strict=True
     ):

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
     from faceage_core.io.labels import Label
 
-Result = TypeVar("Result")
 Values = dict[str, Any]  # by the name of their column
 
 MARK_COLOUR = "#3ddc84"
@@ -46,7 +45,7 @@ class FaceBatch:
         """Return all the faces' crops in a framing that an output declared."""
         return np.array([face.crops[framing] for face in self._faces])
 
-    def run(self, method: Callable[[Pixels], Result], framing: Framing) -> Result:
+    def run[Result](self, method: Callable[[Pixels], Result], framing: Framing) -> Result:
         """Call a model's method on the crops, once for all the outputs that ask."""
         if method not in self._results:
             self._results[method] = method(self.crops(framing))

@@ -40,7 +40,7 @@ def pose_estimates(batch: FaceBatch, model: Model | None) -> list[PoseEstimate]:
     if model is None:
         return [PoseEstimate(each, None) for each in angles]
     evidence = batch.run(model.last.densities, model.first.framing)
-    return list(map(PoseEstimate, angles, evidence))
+    return list(map(PoseEstimate, angles, evidence, strict=True))
 
 
 class Pose(FaceOutput):

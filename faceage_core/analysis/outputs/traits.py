@@ -99,7 +99,8 @@ class Trait(_LabelOutput):
         return cls(models.trait, models.pose) if models.trait else None
 
     def estimate(self, batch: FaceBatch) -> list[_View]:
-        return list(map(_View, batch.crops(self.framing), pose_estimates(batch, self._pose_model)))
+        poses = pose_estimates(batch, self._pose_model)
+        return list(map(_View, batch.crops(self.framing), poses, strict=True))
 
     def report(self, estimate: _View) -> Values:
         return self.conclude(self.evidence(estimate.pixels, estimate.pose.yaw_evidence))

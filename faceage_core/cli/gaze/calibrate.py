@@ -30,7 +30,7 @@ def calibrate(
     saliency: Path | None,
     method: str,
     affine: bool,
-    columns: "GazeColumns",
+    columns: GazeColumns,
     overwrite: bool,
 ) -> None:
     """Map each subject's signal, in any units, to the stimuli.

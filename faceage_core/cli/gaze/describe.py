@@ -23,7 +23,7 @@ def describe(
     tables: tuple[Path, ...],
     output: Path,
     images: Path | None,
-    columns: "GazeColumns",
+    columns: GazeColumns,
     overwrite: bool,
 ) -> None:
     """Measure each stimulus's heterogeneity and complexity."""

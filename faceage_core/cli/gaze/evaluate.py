@@ -43,7 +43,7 @@ def evaluate(
     screen: tuple[float, float, float, float] | None,
     method: str,
     affine: bool,
-    columns: "GazeColumns",
+    columns: GazeColumns,
     seed: int,
     as_json: bool,
 ) -> None:

@@ -29,7 +29,7 @@ def plot(
     images: Path | None,
     stimulus: tuple[str, ...],
     subject: tuple[str, ...],
-    columns: "GazeColumns",
+    columns: GazeColumns,
     overwrite: bool,
 ) -> None:
     """Draw scan paths and heat maps, before and after calibration."""

@@ -25,7 +25,7 @@ def to_onnx(
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # it is deprecated, but keeps the tensors' names
         torch.onnx.export(
-            folded(net).to(memory_format=torch.contiguous_format),  # type: ignore[call-overload]
+            folded(net).to(memory_format=torch.contiguous_format),
             (torch.zeros(1, channels, *np.broadcast_to(side, 2).tolist()),),
             file,  # type: ignore[arg-type]
             input_names=["input"],

@@ -42,7 +42,7 @@ def training_steps(
     The learning rate rises to `rate`, then falls linearly to zero. With `muon`, that optimiser
     takes the inner layers, which it fits in fewer steps than AdamW.
     """
-    net.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    net.to(memory_format=torch.channels_last).train()
     weights = [weight for weight in net.parameters() if weight.ndim > 1]
     inner = {weight for weight in weights if muon and min(weight.shape[:2]) >= 16}
     matrices = {weight: _as_matrix(weight.detach()) for weight in weights if weight in inner}

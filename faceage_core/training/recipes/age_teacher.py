@@ -57,7 +57,7 @@ class Guesses(NamedTuple):
     expression: NDArray[np.float64]
 
     @classmethod
-    def of(cls, outputs: Outputs, log_prior: Tensor) -> "Guesses":
+    def of(cls, outputs: Outputs, log_prior: Tensor) -> Guesses:
         probabilities = (
             (outputs.evidence + log_prior).softmax(dim=1),
             outputs.female[:, 0].sigmoid(),

@@ -131,7 +131,7 @@ class LandmarkLoss:
         """Draw a face, in a square that is turned by about this angle from upright."""
         faces = self.faces[rng.choice(len(self.faces), p=[*_SHARES.values()])]
         photo, face = faces[rng.integers(len(faces))]
-        doubt = rng.choice([0.5, 1, 1.8])
+        doubt = float(rng.choice([0.5, 1, 1.8]))
         upright = face.square(LANDMARK_VIEW)
         square = augment.jitter(upright, rng, 0.035 * doubt, 0.08 * doubt, 8 * doubt)
         square = square._replace(side=square.side * cmath.exp(1j * math.radians(degrees)))
