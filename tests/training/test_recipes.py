@@ -26,6 +26,7 @@ from faceage_core.training.age_net import AgeNet
 from faceage_core.training.deep.export import from_net
 from faceage_core.training.deep.layers import unfold
 from faceage_core.training.deep.loop import as_batch
+from faceage_core.training.deep.muon import Muon
 from faceage_core.training.recipes import age_teacher, runs, self_labels
 from faceage_core.training.recipes.calibration import held_out_faces, with_intervals
 from faceage_core.training.recipes.detector import cell_targets
@@ -127,6 +128,23 @@ def test_only_sets_that_allow_any_use_teach_the_detector_and_the_landmarks(taugh
         *("fairface", "fairface-heads", "fairface-small", "london", "pointing04"),
         *("osie", "scenes", "street"),
     }
+
+
+@pytest.mark.parametrize("shape", [(16, 40), (40, 16)])
+def test_muon_takes_the_steps_that_pytorchs_does(shape):
+    torch.manual_seed(0)
+    start = torch.randn(2, *shape)
+    ours, theirs = ([each.clone() for each in start] for _ in range(2))
+    own = Muon(ours, decay=0.1, precision=torch.float32)
+    own.param_groups[0]["lr"] = 0.1
+    peer = torch.optim.Muon(theirs, lr=0.1, weight_decay=0.1, adjust_lr_fn="match_rms_adamw")
+    for gradients in torch.randn(4, 2, *shape):
+        for weight, other, gradient in zip(ours, theirs, gradients, strict=True):
+            weight.grad, other.grad = gradient.clone(), gradient.clone()
+        own.step()
+        peer.step()
+    moved = (torch.stack(theirs) - start).norm()
+    assert (torch.stack(ours) - torch.stack(theirs)).norm() < 0.03 * moved
 
 
 def test_a_vague_label_keeps_the_age_within_its_bin():

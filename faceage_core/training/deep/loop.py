@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from faceage_core.io.images import Pixels
+from faceage_core.training.deep.muon import Muon
 
 # Draws a batch and returns the net's loss on it, given the share of the training that is done.
 BatchLoss = Callable[[np.random.Generator, float], Tensor]
@@ -22,8 +23,7 @@ def as_batch(pictures: list[Pixels]) -> Tensor:
 
 def fast_precision(wanted: bool = True) -> torch.autocast:
     """Compute in bfloat16 if the processor can, which doubles the speed of dense convolutions."""
-    is_able = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.autocast("cpu", enabled=wanted and is_able)
+    return torch.autocast("cpu", enabled=wanted and _has_bfloat16())
 
 
 def training_steps(
@@ -45,16 +45,14 @@ def training_steps(
     net.to(memory_format=torch.channels_last).train()
     weights = [weight for weight in net.parameters() if weight.ndim > 1]
     inner = {weight for weight in weights if muon and min(weight.shape[:2]) >= 16}
-    matrices = {weight: _as_matrix(weight.detach()) for weight in weights if weight in inner}
     groups = [
         {"params": [weight for weight in weights if weight not in inner], "weight_decay": decay},
         {"params": [bias for bias in net.parameters() if bias.ndim <= 1], "weight_decay": 0},
     ]
     optimisers: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=True)]
     if muon:
-        optimisers.append(
-            torch.optim.Muon(matrices.values(), weight_decay=decay, adjust_lr_fn="match_rms_adamw")
-        )
+        precision = torch.bfloat16 if _has_bfloat16() else torch.float32
+        optimisers.append(Muon([each for each in weights if each in inner], decay, precision))
     parts: list[nn.Module | torch.optim.Optimizer] = [net, *optimisers]
     first = 0
     if checkpoint and checkpoint.exists():
@@ -70,8 +68,6 @@ def training_steps(
         value = loss(rng, done)
         value.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(net.parameters(), 5, error_if_nonfinite=True, foreach=True)
-        for weight, matrix in matrices.items():
-            matrix.grad = None if weight.grad is None else _as_matrix(weight.grad)
         for optimiser in optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
@@ -84,6 +80,5 @@ def training_steps(
     net.eval()
 
 
-def _as_matrix(weight: Tensor) -> Tensor:
-    """Return a 2-D view, since Muon takes nothing else."""
-    return weight.movedim(1, -1).view(len(weight), -1)
+def _has_bfloat16() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
