@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import subprocess
-import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from faceage_core._base.threads import default_workers
 
 _PACKAGES = {"yunet": ["yuface", "numpy", "pillow"], "mediapipe": ["mediapipe==0.10.21"]}
+_PYTHON = "python3.11"  # the last for which both teachers have builds
 JOBS_A_PART = 2000
 
 
@@ -24,7 +24,7 @@ def ask(teacher: str, jobs: Sequence[Any], work: Path) -> list[NDArray[np.float3
     folder = work / teacher
     python = folder / "environment" / ("Scripts" if os.name == "nt" else "bin") / "python"
     if not (installed := folder / "installed").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder / "environment"], check=True)
+        subprocess.run([_PYTHON, "-m", "venv", folder / "environment"], check=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", *_PACKAGES[teacher]], check=True)
         installed.touch()
 
