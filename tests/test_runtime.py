@@ -150,7 +150,10 @@ def test_the_tightest_quota_above_the_process_counts(tmp_path, membership, files
     assert threads._quota_cpus(str(tmp_path / "membership"), str(tmp_path)) == cpus
 
 
-@pytest.mark.parametrize("start_method", multiprocessing.get_all_start_methods())
+# Not joblib's own methods, which it adds to that list.
+@pytest.mark.parametrize(
+    "start_method", [each for each in multiprocessing.get_all_start_methods() if "loky" not in each]
+)
 def test_a_process_pools_workers_take_one_core_each(start_method):
     code = f"""
 import concurrent.futures, multiprocessing
