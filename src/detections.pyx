@@ -69,6 +69,8 @@ cdef void merge_into(double* best, double* others, Py_ssize_t count, double* mea
         mean[field] = total * best[field]
     for row in range(count):
         other = others + row * FIELDS
+        if other[SCORE] == 0:  # a surer face has covered it
+            continue
         area = other[WIDTH] * other[HEIGHT]
         shared = overlap(best[X], best[WIDTH], other[X], other[WIDTH])
         shared *= overlap(best[Y], best[HEIGHT], other[Y], other[HEIGHT])
