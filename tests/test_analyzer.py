@@ -104,7 +104,7 @@ def test_analysis_is_silent_light_and_sends_no_usage_data(photo_path, tmp_path):
 
 def test_the_shipped_weights_are_small_and_have_cards():
     files = [models.DETECTOR, models.LANDMARKS, *models.AGE_MODELS.values()]
-    assert sum(file.stat().st_size for file in files) < 30e6
+    assert sum(file.stat().st_size for file in models.DETECTOR.parent.glob("*.*")) < 30e6
     cards = [file.with_suffix(".md").read_text() for file in files]
     assert ["non-commercial research only" in card for card in cards] == [False, False, True, True]
 

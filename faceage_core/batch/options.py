@@ -12,7 +12,15 @@ from faceage_core.analysis.models import Models, ModelSource
 from faceage_core.faces.detect import Detector
 from faceage_core.faces.locate import DetectorSource, Locator, choose_locator
 from faceage_core.io.fingerprints import fingerprint
-from faceage_core.models import AGE_MODELS, EYES, FAST_DETECTOR, LANDMARKS, MIN_SCORE, MIN_SIZE
+from faceage_core.models import (
+    AGE_MODELS,
+    EYES,
+    FAST_DETECTOR,
+    LANDMARKS,
+    MIN_SCORE,
+    MIN_SIZE,
+    VERIFIER,
+)
 from faceage_core.storage.files import model_path
 
 
@@ -54,7 +62,7 @@ class Options:
         return {
             "the version of faceage": [
                 faceage_core.__version__,
-                *map(fingerprint, (LANDMARKS, EYES)),
+                *map(fingerprint, (VERIFIER, LANDMARKS, EYES)),
             ],
             **{f"--{name}": fingerprint(path) for name, path in self.model_files().items()},
             "--no-gaze": not self.gaze,

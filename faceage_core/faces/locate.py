@@ -1,6 +1,5 @@
 """Where the faces in a photo are: detected, or where the user says."""
 
-import cmath
 import math
 import os
 from abc import ABC, abstractmethod
@@ -17,13 +16,14 @@ from faceage_core.faces.align import Box, EyePair
 from faceage_core.faces.detect import Detection, Detector, finest_step
 from faceage_core.faces.landmarks import Landmarker, Landmarks
 from faceage_core.faces.squares import LANDMARK_VIEW, Pyramid, Square, halvings_for
+from faceage_core.faces.verify import Verifier
 from faceage_core.io.images import Pixels
-from faceage_core.models import FAST_DETECTOR, LANDMARKS, MIN_SCORE, MIN_SIZE
+from faceage_core.models import FAST_DETECTOR, LANDMARKS, MIN_SCORE, MIN_SIZE, VERIFIER
 
 DetectorSource = str | os.PathLike[str] | Detector | None
 
+_BEYOND_DOUBT = 0.88  # the detector is next to never wrong at this score
 _LANDMARK_SCORE = 0.5  # below it, the landmark net's points mean nothing
-_MOST_TRUSTED_TURN = math.radians(45)
 _BOX_EYES = 0.4  # the eye distance, in the sides of a square as large as a user's box
 
 
@@ -50,6 +50,11 @@ class Located:
 @cache
 def shipped_detector() -> Detector:
     return Detector(FAST_DETECTOR)
+
+
+@cache
+def shipped_verifier() -> Verifier:
+    return Verifier(VERIFIER)
 
 
 @cache
@@ -90,14 +95,25 @@ class Finder(Locator):
         return sorted(filter(None, faces), key=lambda face: -prominence(face.box, photo))
 
     def detect(self, photo: Pyramid) -> list[Detection]:
-        return (self._detector or shipped_detector())(photo, self._min_size, self._min_score)
+        """Return the likely faces, the surest first. A user's own detector has the last word."""
+        if self._detector:
+            return self._detector(photo, self._min_size, self._min_score)
+        found = shipped_detector()(photo, self._min_size, self._min_score**3)
+        doubted = [each.box for each in found if each.score < _BEYOND_DOUBT]
+        chances = [1.0] * (len(found) - len(doubted))
+        if doubted:
+            chances += shipped_verifier()(photo, doubted, finest_step(self._min_size))
+        rescored = (
+            each._replace(score=(each.score * chance) ** 0.25)
+            for each, chance in zip(found, chances, strict=True)
+        )
+        kept = (each for each in rescored if each.score >= self._min_score)
+        return sorted(kept, key=lambda each: -each.score)
 
     def confirm(self, photo: Pyramid, detection: Detection) -> Located | None:
         """Return the detected face, if the landmark net sees one there too."""
-        squares = [detection.square]
-        if abs(cmath.phase(squares[0].side)) > _MOST_TRUSTED_TURN:
-            squares.append(detection.upright_square)  # a small face's hat can pass for its chin
-        for square in squares:
+        # The box holds where the anchors do not, as on a blurred face or one under a hat.
+        for square in dict.fromkeys([detection.square, detection.upright_square]):
             face = face_near(photo, square, lambda _: detection.box, detection.score)
             if face and (face.score or 0) >= self._min_score:
                 return face

@@ -115,11 +115,19 @@ class Pyramid:
         return self.level(halvings), 2**halvings
 
     def cut(
-        self, square: Square, size: int, border: int = cv2.BORDER_REPLICATE, rows: int | None = None
+        self,
+        square: Square,
+        size: int,
+        border: int = cv2.BORDER_REPLICATE,
+        rows: int | None = None,
+        finest_step: float = 0,
     ) -> Pixels:
-        """Return the square as (size, size) pixels, or only so many `rows` through its middle."""
+        """Return the square as (size, size) pixels, or only so many `rows` through its middle.
+
+        No level is made that samples `finest_step` photo pixels apart would not need.
+        """
         step, rows = square.side / size, rows or size
-        pixels, shrink = self.level_for(abs(step))
+        pixels, shrink = self.level_for(max(abs(step), finest_step))
         origin = square.centre - step * complex(size - 1, rows - 1) / 2
         origin, step = (origin + 0.5 + 0.5j) / shrink - 0.5 - 0.5j, step / shrink
         matrix = [[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 DETECTOR = Path(__file__).with_name("detector.onnx")
 FAST_DETECTOR = Path(__file__).with_name("detector-int8.onnx")  # the same, quantised; we run this
+VERIFIER = Path(__file__).with_name("verifier.faceage")
 LANDMARKS = Path(__file__).with_name("landmarks.faceage")
 EYES = Path(__file__).with_name("eyes.faceage")
 MEAN_FACE = Path(__file__).with_name("mean_face.npy")

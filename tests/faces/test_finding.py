@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 from skimage import data as samples
 
 from faceage_core import analyze, models
-from faceage_core.faces import detect, mesh
+from faceage_core.faces import detect, locate, mesh
 from faceage_core.faces.squares import Pyramid
 
 FACE_CENTRE, FACE_HEIGHT = np.array([264, 222]), 220  # in the photo
@@ -99,6 +99,29 @@ def test_pictures_without_people(name):
 @pytest.mark.parametrize("shape", [(1, 1), (2, 3), (1, 900), (900, 2), (9, 9), (5, 40_000)])
 def test_slivers_have_no_faces(shape):
     assert analyze(np.random.default_rng(0).integers(0, 256, shape, np.uint8)) == []
+
+
+def test_the_verifier_tells_a_face_from_a_collar_in_any_batch(photo):
+    face, collar = (170, 110, 190, 220), (200, 370, 130, 150)
+    is_face = np.random.default_rng(0).random(21) < 0.5
+    boxes = [face if each else collar for each in is_face]
+    chances = locate.shipped_verifier()(Pyramid(np.asarray(photo)), boxes)
+    assert_allclose(chances, is_face, atol=0.1)
+
+
+def test_the_verifier_overrules_the_detectors_doubts_both_ways(photo, monkeypatch):
+    pyramid = Pyramid(np.asarray(photo))
+    face = locate.shipped_detector()(pyramid, 100, 0.9)[0]._replace(score=0.4)
+    collar = face._replace(score=0.8, box=(200, 370, 130, 150))
+    monkeypatch.setattr(locate, "shipped_detector", lambda: lambda *_: [collar, face])
+    assert [each.box for each in locate.Finder().detect(pyramid)] == [face.box]
+
+
+def test_the_box_frames_a_face_whose_five_points_are_astray(photo):
+    pyramid = Pyramid(np.asarray(photo))
+    face = locate.shipped_detector()(pyramid, 100, 0.9)[0]
+    found = locate.Finder().confirm(pyramid, face._replace(anchors=face.anchors + 280j))
+    assert abs(found.square.centre - face.square.centre) < 10
 
 
 def test_opencv_decodes_the_detector_as_we_do(photo):

@@ -21,6 +21,7 @@ from faceage_core.faces.detect import Detector
 from faceage_core.faces.landmarks import Landmarker
 from faceage_core.faces.locate import shipped_landmarker
 from faceage_core.faces.squares import Pyramid, Square
+from faceage_core.faces.verify import Verifier
 from faceage_core.storage.files import read_model
 from faceage_core.training.age_net import AgeNet
 from faceage_core.training.deep.export import from_net
@@ -30,10 +31,11 @@ from faceage_core.training.deep.muon import Muon
 from faceage_core.training.recipes import age_teacher, runs, self_labels
 from faceage_core.training.recipes.calibration import held_out_faces, with_intervals
 from faceage_core.training.recipes.detector import cell_targets
-from faceage_core.training.recipes.labelling import TaughtFace, TaughtPhoto
+from faceage_core.training.recipes.labelling import NO_ANCHORS, TaughtFace, TaughtPhoto
 from faceage_core.training.recipes.landmarks import LandmarkLoss
 from faceage_core.training.recipes.mosaics import Mosaics, Style
 from faceage_core.training.recipes.sets import AGE_SETS, FREE_SETS, Photo, without_copies
+from faceage_core.training.recipes.verifier import Place
 
 SETS = sorted({*AGE_SETS, *FREE_SETS})
 
@@ -86,7 +88,7 @@ def test_each_recipe_writes_a_model_that_loads(taught, photo, monkeypatch):
         return rng.normal(size=(len(portraits), 3, 768)).astype(np.float16)
 
     rng, square = np.random.default_rng(0), Square(260 + 220j, 300)
-    decoys = [(taught[0].photo, square)]
+    decoys, cup = [(taught[0].photo, square)], TaughtFace(0.5, 300 + 150j, 150 + 180j, NO_ANCHORS)
     monkeypatch.setattr(runs, "start_from_imagenet", lambda net: None)  # it downloads
     monkeypatch.setattr(runs, "embeddings", embeddings)  # and so does this
     monkeypatch.setattr(self_labels, "_features", lambda _, own: rng.random((len(own), 960)))
@@ -97,12 +99,14 @@ def test_each_recipe_writes_a_model_that_loads(taught, photo, monkeypatch):
     monkeypatch.setattr(LandmarkLoss, "sample_meshes", lambda _: rng.random((130, 478, 3)))
     monkeypatch.setattr(age_teacher, "_STEPS", 2)
     monkeypatch.setattr(age_teacher, "_EMBEDDING", 8)
-    detector, landmarks, net = (
+    monkeypatch.setattr(runs, "unlabelled_places", lambda _: [Place(taught[0].photo, cup)])
+    detector, verifier, landmarks, net = (
         make(taught, Path(), steps=2)
-        for make in (runs.make_detector, runs.make_landmarks, runs.make_age_net)
+        for make in (runs.make_detector, runs.make_verifier, runs.make_landmarks, runs.make_age_net)
     )
     pyramid = Pyramid(np.asarray(photo))
     assert Detector(detector)(pyramid, 200, min_score=0.99) == []
+    assert 0 < Verifier(verifier)(pyramid, [(170, 110, 190, 220)])[0] < 1
     assert np.isfinite(Landmarker(landmarks)(pyramid, square).points).all()
     (face,) = analyze(photo, model=net)
     assert (0 < face.age < 100, 0 < face.smile < 1) == (True, True)
@@ -126,7 +130,7 @@ def test_only_sets_that_allow_any_use_teach_the_detector_and_the_landmarks(taugh
     names = {each.photo.set for each in runs._free_to_learn(taught)}
     assert names == {
         *("fairface", "fairface-heads", "fairface-small", "london", "pointing04"),
-        *("osie", "scenes", "street"),
+        *("pointing04-steep", "osie", "scenes", "street"),
     }
 
 

@@ -56,6 +56,7 @@ class MobileNet(nn.Sequential):
     """From RGB in 0..255 to `channels` maps that are 32 times smaller.
 
     This is MobileNetV4-Conv-Small (Qin et al. 2024), which a CPU runs near its peak speed.
+    With `half_depth`, it ends before its last halving, and has a quarter of the weights.
     """
 
     _BLOCKS = (
@@ -69,12 +70,13 @@ class MobileNet(nn.Sequential):
         *[_Block(0, 512, 3, 128)] * 2,
     )
 
-    def __init__(self) -> None:
+    def __init__(self, half_depth: bool = False) -> None:
         super().__init__(
             Conv(3, 32, 3, 2), Conv(32, 32, 3, 2), Conv(32, 32), Conv(32, 96, 3, 2), Conv(96, 64)
         )
         self.channels = 64
-        for first_kernel, expanded, middle_kernel, outputs, stride in self._BLOCKS:
+        blocks = self._BLOCKS[: len(self._BLOCKS) // 2] if half_depth else self._BLOCKS
+        for first_kernel, expanded, middle_kernel, outputs, stride in blocks:
             inputs = self.channels
             layers: list[nn.Module] = []
             if first_kernel:

@@ -10,6 +10,7 @@ from faceage_core.training.recipes.sets import training_photos
 
 _RECIPES = {
     "detector": runs.make_detector,
+    "verifier": runs.make_verifier,
     "landmarks": runs.make_landmarks,
     "net": runs.make_age_net,
 }

@@ -1,6 +1,6 @@
 """Model-labelled boxes and meshes for the training photos."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,8 @@ from faceage_core.faces.mesh import ANCHORS
 from faceage_core.faces.squares import EYES_APART, Square, as_complex
 from faceage_core.training.recipes import teachers
 from faceage_core.training.recipes.sets import Photo
+
+NO_ANCHORS = np.full((5, 2), np.nan, np.float32)
 
 # YuNet's scores. What lies between them is neither a face nor background.
 _POSSIBLE, _SURE = 0.45, 0.8
@@ -40,6 +42,10 @@ class TaughtFace:
         if not self.has_anchors:
             return Square(self.centre, complex(view * EYES_APART * self.size.imag))
         return Square.around(as_complex(self.anchors), view)
+
+    def is_same_as(self, other: "TaughtFace") -> bool:
+        smaller, larger = sorted([abs(self.size), abs(other.size)])
+        return abs(self.centre - other.centre) < 0.4 * larger and larger < 2.3 * smaller
 
     def ear(self) -> Square | None:
         """Frame the ear of a head that is turned far enough to show it apart from the face."""
@@ -74,6 +80,8 @@ def label_faces(photos: Sequence[Photo], work: Path) -> list[TaughtPhoto]:
             for face in faces:
                 face.sure = face.score >= _SURE
             _add_authors_boxes(photo, faces)
+        elif photo.boxes:  # in a head that points straight up or down, YuNet finds the neck
+            faces[:] = [replace(face, score=1, sure=True) for face in _authors_faces(photo)]
         elif faces:
             _main_face(photo, faces).sure = True
         faces[:] = [face for face in faces if face.sure or face.score >= _POSSIBLE]
@@ -107,22 +115,25 @@ def _main_face(photo: Photo, faces: list[TaughtFace]) -> TaughtFace:
 def _is_usable(taught: TaughtPhoto) -> bool:
     if taught.photo.is_scene:
         return min(_size(taught.photo)) >= _SMALLEST_SCENE
-    clear = any(face.score >= _CLEAR for face in taught.sure_faces)
-    return clear and abs(taught.photo.pose[1]) != 90  # there, YuNet finds the neck
+    return any(face.score >= _CLEAR for face in taught.sure_faces)
+
+
+def _authors_faces(photo: Photo) -> Iterator[TaughtFace]:
+    for box in photo.boxes:
+        centre, size = (complex(*np.multiply(pair, _size(photo))) for pair in (box[:2], box[2:]))
+        is_whole = 0.6 < size.real / size.imag < 1.25  # other boxes hold a sliver of a face
+        yield TaughtFace(_POSSIBLE, centre, size, NO_ANCHORS, sure=is_whole)
 
 
 def _add_authors_boxes(photo: Photo, faces: list[TaughtFace]) -> None:
     """Confirm the faces that a set's authors marked, and add those that YuNet missed."""
-    photo_size = _size(photo) if photo.boxes else ()
-    for box in photo.boxes:
-        centre, size = (complex(*np.multiply(pair, photo_size)) for pair in (box[:2], box[2:]))
+    for marked in _authors_faces(photo):
+        centre, size = marked.centre, marked.size
         same = [face for face in faces if abs(face.centre - centre) < 0.3 * size.imag]
         for face in same:
             face.sure |= face.score >= _POSSIBLE and 0.6 < face.size.imag / size.imag < 1.5
         if not any(face.sure for face in same):
-            unknown = np.full((5, 2), np.nan, np.float32)
-            is_whole = 0.6 < size.real / size.imag < 1.25  # other boxes hold a sliver of a face
-            faces.append(TaughtFace(_POSSIBLE, centre, size, unknown, sure=is_whole))
+            faces.append(marked)
 
 
 def _view(photo: Photo) -> tuple[str, int, int]:

@@ -80,14 +80,26 @@ class Mosaics:
         canvas = pyramid(taught.photo).cut(square, SIDE, border)
         if _happens(self.style.surrounded, rng):
             self._surround(canvas, taught.photo, square, rng)
-        faces = [_place(face, square, SIDE) for face in taught.faces]
+        faces = [placed(face, square, SIDE) for face in taught.faces]
         for face in _chosen(faces, self.style.swapped * taught.photo.is_scene, rng):
             faces = [other for other in faces if other is not face]
-            faces += self._paste_head(canvas, face.centre, face.size.imag, rng)
+            faces += self.paste_head(canvas, face.centre, face.size.imag, rng)
         if rng.random() < 0.5:
             self._paste_scenery(canvas, faces, rng)
         for _ in range(rng.choice([0, 2, 4, 8])):
             self._paste_portrait(canvas, faces, rng)
+        canvas = self.made_harder(canvas, faces, rng)
+        if rng.random() < 0.5:
+            canvas, faces = canvas[:, ::-1], [_mirrored(face) for face in faces]
+        if rng.random() < self.style.turned:
+            least = self.style.smallest_turned
+            faces = [face._replace(sure=face.sure and face.size.imag >= least) for face in faces]
+            for _ in range(rng.integers(1, 4)):
+                canvas, faces = np.rot90(canvas, -1), [_turned_clockwise(face) for face in faces]
+        return canvas, faces, taught, square
+
+    def made_harder(self, canvas: Pixels, faces: list[Placed], rng: np.random.Generator) -> Pixels:
+        """Cover, hide and blur some faces, and vary the whole. Any new head joins `faces`."""
         for face in faces:
             can_be_covered = face.sure and face.size.imag > 16 and np.isfinite(face.anchors).all()
             if can_be_covered and abs(face.centre - _MIDDLE) < SIDE:
@@ -102,14 +114,7 @@ class Mosaics:
             _blur(canvas, face, rng)
         if not _happens(self.style.plain, rng):
             canvas = augment.vary(canvas, rng, most_shrink=2)
-        if rng.random() < 0.5:
-            canvas, faces = canvas[:, ::-1], [_mirrored(face) for face in faces]
-        if rng.random() < self.style.turned:
-            least = self.style.smallest_turned
-            faces = [face._replace(sure=face.sure and face.size.imag >= least) for face in faces]
-            for _ in range(rng.integers(1, 4)):
-                canvas, faces = np.rot90(canvas, -1), [_turned_clockwise(face) for face in faces]
-        return canvas, faces, taught, square
+        return canvas
 
     def _background(self, rng: np.random.Generator) -> tuple[TaughtPhoto, Square]:
         kind = rng.random()
@@ -156,9 +161,9 @@ class Mosaics:
         if rng.random() < 0.08:  # against the light
             patch = augment.dim(patch, rng)
         _blend(canvas, patch, corner, rng)
-        placed = (_place(face, square, size, corner) for face in taught.faces)
+        moved = (placed(face, square, size, corner) for face in taught.faces)
         middle = corner + size * (0.5 + 0.5j)
-        faces += [face for face in placed if abs(face.centre - middle) < size / 2]
+        faces += [face for face in moved if abs(face.centre - middle) < size / 2]
 
     def _surround(
         self, canvas: Pixels, photo: Photo, square: Square, rng: np.random.Generator
@@ -173,7 +178,7 @@ class Mosaics:
                 pyramid(other).cut(random_square(other, rng, 0.3, 0.9), SIDE), outside, canvas
             )
 
-    def _paste_head(
+    def paste_head(
         self, canvas: Pixels, centre: complex, height: float, rng: np.random.Generator
     ) -> list[Placed]:
         """Paste a portrait with no margin: over a face, whose hair and body it takes, or beside."""
@@ -182,7 +187,7 @@ class Mosaics:
         size, square = round(1.25 * height), Square(main.centre, 1.25 * main.size.imag)
         corner = _corner(centre, size)
         _blend_oval(canvas, pyramid(taught.photo).cut(square, size), corner)
-        return [_place(main, square, size, corner)]
+        return [placed(main, square, size, corner)]
 
     def _hide_part(
         self, canvas: Pixels, face: Placed, faces: list[Placed], rng: np.random.Generator
@@ -194,7 +199,7 @@ class Mosaics:
         if any(abs(other.centre - centre) < height for other in faces if other is not face):
             return
         if rng.random() < 0.4:
-            faces += self._paste_head(canvas, centre, height, rng)
+            faces += self.paste_head(canvas, centre, height, rng)
         else:
             photo, size = self.empty[rng.integers(len(self.empty))].photo, round(1.3 * height)
             patch = pyramid(photo).cut(random_square(photo, rng, 0.05, 0.3), size)
@@ -243,7 +248,7 @@ def _corner(centre: complex, size: int) -> complex:
     return complex(round(centre.real - size / 2), round(centre.imag - size / 2))
 
 
-def _place(face: TaughtFace, square: Square, size: int, corner: complex = 0) -> Placed:
+def placed(face: TaughtFace, square: Square, size: int, corner: complex = 0) -> Placed:
     points = square.to_cut(np.append(as_complex(face.anchors), face.centre), size) + corner
     return Placed(points[5], face.size * size / abs(square.side), points[:5], face.sure)
 

@@ -14,7 +14,7 @@ from torch import nn
 from faceage_core import models
 from faceage_core.age import save_model
 from faceage_core.age.net import NetModel
-from faceage_core.faces import detect, landmarks
+from faceage_core.faces import detect, landmarks, verify
 from faceage_core.io.images import Pixels
 from faceage_core.nets.graph import Net
 from faceage_core.storage.container import read_model_file, write_model_file
@@ -34,12 +34,13 @@ from faceage_core.training.recipes.embeddings import chosen_portraits, embedding
 from faceage_core.training.recipes.eyes import run as eye_run
 from faceage_core.training.recipes.eyes.net import GazeNet
 from faceage_core.training.recipes.imagenet import start_from_imagenet
-from faceage_core.training.recipes.labelling import TaughtPhoto
+from faceage_core.training.recipes.labelling import TaughtPhoto, with_hard_faces
 from faceage_core.training.recipes.landmarks import LandmarkLoss, LandmarkNet, detector_mistakes
 from faceage_core.training.recipes.quantise import quantised, with_integer_stem
 from faceage_core.training.recipes.scenery import ears
 from faceage_core.training.recipes.self_labels import self_labels
 from faceage_core.training.recipes.sets import AGE_SETS, FREE_SETS
+from faceage_core.training.recipes.verifier import VerifierLoss, VerifierNet, unlabelled_places
 
 _STEPS_A_LINE = 100
 _TYPICAL_PICTURES = 200
@@ -101,6 +102,23 @@ def make_detector(taught: Sequence[TaughtPhoto], work: Path, steps: int | None =
 def _typical_mosaics(pictures: mosaics.Mosaics) -> list[Pixels]:
     rng = np.random.default_rng(0)
     return [pictures.draw(rng)[0][..., ::-1] for _ in range(_TYPICAL_PICTURES)]  # the net takes BGR
+
+
+def make_verifier(taught: Sequence[TaughtPhoto], work: Path, steps: int = 8_000) -> Path:
+    """It learns from the installed detector's mistakes."""
+    torch.manual_seed(0)
+    learned, animals = without_animals(with_hard_faces(_free_to_learn(taught)))
+    loss = VerifierLoss(learned, animals, list(unlabelled_places(learned)))
+    start_from_imagenet((net := VerifierNet()).maps)
+    losses = training_steps(
+        net, partial(loss, net), steps, 1e-3, decay=0.1, muon=True, checkpoint=work / "verifier.pt"
+    )
+    _report(losses)
+    rng = np.random.default_rng(0)
+    typical = [loss.view(loss.face(rng), rng) for _ in range(_TYPICAL_PICTURES)]
+    arrays = with_integer_stem(net, verify.OUTPUTS, typical).arrays()
+    write_model_file(output := work / models.VERIFIER.name, {}, arrays, compress=False)
+    return output
 
 
 def make_landmarks(taught: Sequence[TaughtPhoto], work: Path, steps: int = 13_000) -> Path:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 ALL_AGE_FACES = "All-Age-Faces-Dataset/All-Age-Faces Dataset"
 _LAST_TRAINING_PERSON = 10  # of Pointing'04
+_POINTING_SIZE = (384, 288)  # pixels
 _SAME_PICTURE = 0.985  # correlation of thumbnails
 _HELD_OUT_PERCENT = {
     **{"appa-real": 15, "all-age-faces": 10, "utkface": 6, "fairface": 3, "fairface-small": 3},
@@ -31,9 +32,10 @@ AGE_SETS = (
     *("genki", "fer", "london", "pointing04"),
 )
 TRUE_AGE_SETS = ("appa-real", "all-age-faces", "london")  # the others' are guesses from the photo
-# The sets whose terms allow any use. The detector and the landmark net learn from these alone.
+# The sets whose terms allow any use. The nets that find faces learn from these alone.
 FREE_SETS = (
     *("fairface", "fairface-heads", "fairface-small", "pointing04", "london"),
+    "pointing04-steep",  # straight up or down
     *("scenes", "street", "osie"),
 )
 
@@ -183,7 +185,14 @@ def _posed(data: Path) -> Iterator[Photo]:
         if int(row["subject"]) <= _LAST_TRAINING_PERSON:
             pose = float(row["yaw"]), float(row["pitch"])
             path = data / "pointing04" / row["path"]
-            yield Photo("pointing04", path, pose=pose, subject=row["subject"])
+            if abs(pose[1]) < 90:
+                yield Photo("pointing04", path, pose=pose, subject=row["subject"])
+                continue
+            corner, size = (
+                np.array([float(row[name]) for name in names]) / _POINTING_SIZE
+                for names in (("x", "y"), ("width", "height"))
+            )
+            yield Photo("pointing04-steep", path, boxes=((*corner + size / 2, *size),))
     for row in _rows(data / "london/labels.csv"):
         yaw = math.nan if abs(float(row["yaw"])) == 45 else float(row["yaw"])  # 45 is often 30
         age = float(row["age"]) if row["age"] else math.nan
