@@ -23,6 +23,7 @@ from faceage_core.models import FAST_DETECTOR, LANDMARKS, MIN_SCORE, MIN_SIZE, V
 DetectorSource = str | os.PathLike[str] | Detector | None
 
 _BEYOND_DOUBT = 0.88  # the detector is next to never wrong at this score
+_SMALLEST_DOUBTED = 1.15  # of `min_size`; smaller doubtful boxes are many, and show too little
 _LANDMARK_SCORE = 0.5  # below it, the landmark net's points mean nothing
 _BOX_EYES = 0.4  # the eye distance, in the sides of a square as large as a user's box
 
@@ -98,7 +99,11 @@ class Finder(Locator):
         """Return the likely faces, the surest first. A user's own detector has the last word."""
         if self._detector:
             return self._detector(photo, self._min_size, self._min_score)
-        found = shipped_detector()(photo, self._min_size, self._min_score**3)
+        found = [
+            each
+            for each in shipped_detector()(photo, self._min_size, self._min_score**3)
+            if each.score >= self._min_score or each.box[3] >= _SMALLEST_DOUBTED * self._min_size
+        ]
         doubted = [each.box for each in found if each.score < _BEYOND_DOUBT]
         chances = [1.0] * (len(found) - len(doubted))
         if doubted:

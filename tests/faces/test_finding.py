@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from PIL import Image, ImageOps
 from skimage import data as samples
 
-from faceage_core import analyze, models
+from faceage_core import analyze, find_faces, models
 from faceage_core.faces import detect, locate, mesh
 from faceage_core.faces.squares import Pyramid
 
@@ -115,6 +115,11 @@ def test_the_verifier_overrules_the_detectors_doubts_both_ways(photo, monkeypatc
     collar = face._replace(score=0.8, box=(200, 370, 130, 150))
     monkeypatch.setattr(locate, "shipped_detector", lambda: lambda *_: [collar, face])
     assert [each.box for each in locate.Finder().detect(pyramid)] == [face.box]
+
+
+def test_a_brass_button_in_a_sheet_of_portraits_is_no_face(photo):
+    one = np.asarray(photo.resize((307, 360)))
+    assert len(find_faces(np.tile(one, (2, 3, 1)))) == 6
 
 
 def test_the_box_frames_a_face_whose_five_points_are_astray(photo):
