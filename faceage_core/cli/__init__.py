@@ -45,4 +45,5 @@ def main() -> None:
         note(f"Error: {str(error) or 'there is not enough memory'}")
         sys.exit(1)
     finally:
-        gc.freeze()
+        if "torch" not in sys.modules:  # its Triton would report all that is frozen as leaks
+            gc.freeze()
