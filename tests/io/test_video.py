@@ -29,7 +29,7 @@ def save(path, frames=60, sound=0):
         str(path), "w", options={"movflags": "faststart"} if path.suffix == ".mp4" else {}
     ) as file:
         video = file.add_stream(CODECS[path.suffix[1:]], 25, width=64, height=48)
-        video.pix_fmt = "yuvj420p" if path.suffix == ".avi" else "yuv420p"
+        video.codec_context.pix_fmt = "yuvj420p" if path.suffix == ".avi" else "yuv420p"
         audio = sound and file.add_stream("aac", 8000, layout="mono")
         for index in range(frames):
             file.mux(video.encode(av.VideoFrame.from_ndarray(numbered(index))))
