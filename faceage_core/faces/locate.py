@@ -22,7 +22,7 @@ from faceage_core.models import FAST_DETECTOR, LANDMARKS, MIN_SCORE, MIN_SIZE, V
 
 DetectorSource = str | os.PathLike[str] | Detector | None
 
-_BEYOND_DOUBT = 0.88  # the detector is next to never wrong at this score
+_BEYOND_DOUBT = 0.88  # the detector is seldom wrong at this score
 _SMALLEST_DOUBTED = 1.15  # of `min_size`; smaller doubtful boxes are many, and show too little
 _LANDMARK_SCORE = 0.5  # below it, the landmark net's points mean nothing
 _BOX_EYES = 0.4  # the eye distance, in the sides of a square as large as a user's box
@@ -105,7 +105,7 @@ class Finder(Locator):
             if each.score >= self._min_score or each.box[3] >= _SMALLEST_DOUBTED * self._min_size
         ]
         doubted = [each.box for each in found if each.score < _BEYOND_DOUBT]
-        chances = [1.0] * (len(found) - len(doubted))
+        chances = [1.0] * (len(found) - len(doubted))  # the sure ones come first
         if doubted:
             chances += shipped_verifier()(photo, doubted, finest_step(self._min_size))
         rescored = (
