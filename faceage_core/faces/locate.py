@@ -104,13 +104,12 @@ class Finder(Locator):
             for each in shipped_detector()(photo, self._min_size, self._min_score**3)
             if each.score >= self._min_score or each.box[3] >= _SMALLEST_DOUBTED * self._min_size
         ]
-        doubted = [each.box for each in found if each.score < _BEYOND_DOUBT]
-        chances = [1.0] * (len(found) - len(doubted))  # the sure ones come first
-        if doubted:
-            chances += shipped_verifier()(photo, doubted, finest_step(self._min_size))
+        chances = {}
+        if doubted := [each.box for each in found if each.score < _BEYOND_DOUBT]:
+            answers = shipped_verifier()(photo, doubted, finest_step(self._min_size))
+            chances = dict(zip(doubted, answers, strict=True))
         rescored = (
-            each._replace(score=(each.score * chance) ** 0.25)
-            for each, chance in zip(found, chances, strict=True)
+            each._replace(score=(each.score * chances.get(each.box, 1)) ** 0.25) for each in found
         )
         kept = (each for each in rescored if each.score >= self._min_score)
         return sorted(kept, key=lambda each: -each.score)

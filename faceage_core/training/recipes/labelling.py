@@ -119,8 +119,9 @@ def _is_usable(taught: TaughtPhoto) -> bool:
 
 
 def _authors_faces(photo: Photo) -> Iterator[TaughtFace]:
+    photo_size = _size(photo) if photo.boxes else ()
     for box in photo.boxes:
-        centre, size = (complex(*np.multiply(pair, _size(photo))) for pair in (box[:2], box[2:]))
+        centre, size = (complex(*np.multiply(pair, photo_size)) for pair in (box[:2], box[2:]))
         is_whole = 0.6 < size.real / size.imag < 1.25  # other boxes hold a sliver of a face
         yield TaughtFace(_POSSIBLE, centre, size, NO_ANCHORS, sure=is_whole)
 
